@@ -1,0 +1,41 @@
+cmake_minimum_required(VERSION 3.25)
+project(troupe VERSION 0.1.0 LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  message(FATAL_ERROR "GCC ${CMAKE_CXX_COMPILER_VERSION} frees temporaries in co_await expressions twice. "
+                      "Use clang 19: -DCMAKE_CXX_COMPILER=clang++-19")
+endif()
+
+option(TROUPE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(cmake/dependencies.cmake)
+include(cmake/layers.cmake)
+
+# A layer sees the headers of the layers that it names here, and no others.
+troupe_layer(base base
+  PUBLIC nlohmann_json::nlohmann_json Boost::headers fmt::fmt Threads::Threads
+  PRIVATE spdlog::spdlog simdjson::simdjson yaml-cpp prometheus-cpp::core OpenSSL::Crypto)
+troupe_layer(config config PUBLIC troupe_base PRIVATE CLI11::CLI11)
+troupe_layer(k8s k8s EXCEPT sim PUBLIC troupe_base PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB)
+troupe_layer(sim k8s/sim PUBLIC troupe_k8s)
+troupe_layer(core actors/core PUBLIC troupe_k8s PRIVATE ${CAF_CORE_LIBRARY})
+troupe_layer(runtime runtime EXCEPT cli testing PUBLIC troupe_core troupe_config)
+troupe_layer(nexus actors/nexus PUBLIC troupe_runtime)
+troupe_layer(testing runtime/testing PUBLIC troupe_runtime troupe_sim)
+
+troupe_expose(runtime runtime/troupe.hpp troupe.hpp)
+add_library(troupe::troupe ALIAS troupe_runtime)
+add_library(troupe::testing ALIAS troupe_testing)
+
+troupe_program(troupe runtime/cli . troupe_nexus troupe_sim)
+troupe_program(widget examples/widget examples troupe::troupe)
+
+if(TROUPE_BUILD_TESTS)
+  add_subdirectory(tests)
+endif()

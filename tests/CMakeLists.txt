@@ -1,0 +1,36 @@
+find_package(Catch2 2 REQUIRED)
+find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
+
+# Test code is compiled without optimisation, which halves the build; the code under test keeps its own.
+add_compile_options(-O0)
+
+add_library(test_main OBJECT main.cpp)
+target_link_libraries(test_main PUBLIC Catch2::Catch2)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(test_support PUBLIC troupe_k8s Catch2::Catch2 ${RAPIDCHECK_LIBRARY} OpenSSL::SSL ZLIB::ZLIB)
+troupe_warnings(test_support)
+
+# One program, build/*/tests/NAME_test, for the tests in a folder.
+function(troupe_tests name folder)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${name}_test ${sources})
+  target_link_libraries(${name}_test PRIVATE test_main test_support ${ARGN})
+  troupe_warnings(${name}_test)
+endfunction()
+
+troupe_tests(base base troupe_base)
+troupe_tests(config config troupe_config)
+troupe_tests(objects k8s/objects troupe_k8s)
+troupe_tests(http k8s/http troupe_k8s)
+troupe_tests(auth k8s/auth troupe_k8s)
+troupe_tests(client k8s/client troupe_sim)
+troupe_tests(sim k8s/sim troupe_sim)
+troupe_tests(core actors/core troupe_testing)
+troupe_tests(runtime runtime troupe_testing)
+troupe_tests(nexus actors/nexus troupe_testing troupe_nexus)
