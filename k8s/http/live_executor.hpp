@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include <troupe/base/executor.hpp>
+
+namespace troupe {
+
+class EventLoop;
+
+/// The Executor of a live run: real clocks, and scheduler threads that also serve the sockets.
+/// An exception that leaves a job is logged, and the thread goes on. Never destroy it from one of its jobs.
+class LiveExecutor final : public Executor {
+ public:
+  /// At most this many offloaded jobs run at once. Their threads start when first needed.
+  static constexpr int max_blocking_threads = 8;
+
+  explicit LiveExecutor(int threads = 1);
+  ~LiveExecutor() override;
+
+  void post(Job job) override;
+  Handle after(Duration delay, Job job) override;
+  void offload(Job job) override;
+
+  Instant now() const override;
+  MicroTime wall_time() const override;
+  std::uint64_t random() override;
+
+  /// For the HTTP client and server.
+  EventLoop& loop() { return *loop_; }
+
+ private:
+  std::unique_ptr<EventLoop> loop_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include <troupe/k8s/http/live_executor.hpp>
+#include <troupe/k8s/http/transport.hpp>
+
+namespace troupe {
+
+struct HttpServerOptions {
+  std::string address = "127.0.0.1:0";  ///< "HOST:PORT", "[::1]:9", or ":8080" for every interface.
+  std::string certificate_pem;          ///< With `key_pem`, turns TLS on.
+  std::string key_pem;
+  std::string client_ca_pem;  ///< If set, clients must show a certificate that it signed.
+
+  std::size_t max_body_bytes = std::size_t{7} << 20;     ///< More is answered with 413.
+  std::size_t max_header_bytes = std::size_t{64} << 10;  ///< More is answered with 431.
+  std::size_t max_connections = 4096;                    ///< More wait to be accepted.
+  /// For a handshake, a whole request, or taking one piece of a response.
+  Duration slow_client_timeout = 30s;
+  Duration idle_timeout = 90s;  ///< Between the requests of a connection.
+};
+
+/// Serves HTTP/1.1 until destroyed. Requests reach the handler with `stream` set; a response's stream is sent
+/// in chunks. When the peer leaves, the handler's Handle or stream is dropped. A handler's failure is a 500.
+class HttpServer {
+ public:
+  /// Throws Error if it cannot listen, or the certificate is unusable.
+  HttpServer(LiveExecutor& executor, HttpServerOptions options, std::shared_ptr<Transport> handler);
+  HttpServer(const HttpServer&) = delete;
+  HttpServer& operator=(const HttpServer&) = delete;
+  /// Frees the port and closes every connection. Waits for handler calls that other threads have begun, so
+  /// never destroy it from inside one.
+  ~HttpServer();
+
+  int port() const;
+
+ private:
+  class Listener;
+  std::shared_ptr<Listener> listener_;
+};
+
+}  // namespace troupe
