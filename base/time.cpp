@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <optional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <troupe/base/error.hpp>
 #include <troupe/base/text.hpp>
