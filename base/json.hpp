@@ -18,6 +18,8 @@ inline constexpr std::size_t max_json_depth = 256;
 void check_json(std::string_view text);
 /// check_json, then the same value without white space between its tokens.
 std::string minify_json(std::string_view text);
+/// Removes the white space between tokens without checking the text, so that its parts can be checked apart.
+void strip_json_space(std::string& text);
 /// check_json, then the tree.
 Json parse_json(std::string_view text);
 

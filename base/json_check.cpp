@@ -47,15 +47,20 @@ bool has_white_space(std::string_view text) {
 
 void check_json(std::string_view text) { throw_on(validate(without_bom(text))); }
 
-std::string minify_json(std::string_view text) {
-  check_json(text);
-  text = without_bom(text);
-  if (text.ends_with('\n')) text.remove_suffix(1);
-  if (!has_white_space(text)) return std::string(text);
+void strip_json_space(std::string& text) {
+  if (text.ends_with('\n')) text.pop_back();
+  if (!has_white_space(text)) return;
   std::string compact(text.size() + simdjson::SIMDJSON_PADDING, '\0');
   std::size_t size = 0;
   throw_on(simdjson::minify(text.data(), text.size(), compact.data(), size));
   compact.resize(size);
+  text = std::move(compact);
+}
+
+std::string minify_json(std::string_view text) {
+  check_json(text);
+  std::string compact(without_bom(text));
+  strip_json_space(compact);
   return compact;
 }
 

@@ -43,6 +43,9 @@ struct HttpResponse {
   std::shared_ptr<BodyStream> stream;  ///< If null, `body` is the whole body, whatever was asked for.
 };
 
+/// The response's stream, or one that gives its whole body.
+std::shared_ptr<BodyStream> body_stream(HttpResponse response);
+
 /// Any thread may call it, and callbacks come on any thread, perhaps inside the call.
 class Transport {
  public:

@@ -1,0 +1,170 @@
+#include <fmt/core.h>
+
+#include <troupe/k8s/client/client.hpp>
+#include <troupe/k8s/client/trim.hpp>
+
+namespace troupe {
+namespace {
+
+constexpr int default_page_size = 500;
+
+struct VerbOnWire {
+  const char* method;
+  const char* content_type;
+};
+
+VerbOnWire on_wire(Verb verb) {
+  switch (verb) {
+    case Verb::create: return {"POST", "application/json"};
+    case Verb::update: return {"PUT", "application/json"};
+    case Verb::apply: return {"PATCH", "application/apply-patch+yaml"};
+    case Verb::merge_patch: return {"PATCH", "application/merge-patch+json"};
+    case Verb::json_patch: return {"PATCH", "application/json-patch+json"};
+    case Verb::strategic_patch: return {"PATCH", "application/strategic-merge-patch+json"};
+    case Verb::remove: return {"DELETE", "application/json"};
+  }
+  std::unreachable();
+}
+
+std::string write_target(const ApiResource& resource, const Write& write) {
+  if (write.verb == Verb::create && resource.namespaced && write.key.ns.empty()) {
+    throw Error(fmt::format(R"({} "{}" needs a namespace)", write.kind.name, write.key.name));
+  }
+  const bool to_collection = write.verb == Verb::create && write.subresource.empty();
+  auto target = to_collection ? resource.path(write.key.ns) : resource.path(write.key, write.subresource);
+  if (write.verb == Verb::remove) return target;
+  if (write.dry_run) add_query(target, "dryRun", "All");
+  add_query(target, "fieldManager", write.field_manager);
+  if (write.verb == Verb::apply && write.force) add_query(target, "force", "true");
+  if (write.strict) add_query(target, "fieldValidation", "Strict");
+  return target;
+}
+
+}  // namespace
+
+Client::Client(Executor& executor, std::shared_ptr<Transport> transport, Metrics metrics,
+               ClientOptions options)
+    : requester_(executor, std::move(transport), std::move(metrics), std::move(options)) {}
+
+Task<HttpResponse> Client::send(const Kind& kind, Call call) {
+  try {
+    co_return co_await requester_.send(std::move(call));
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::unserved) discovery_.forget(kind);
+    throw;
+  }
+}
+
+Task<std::optional<Object>> Client::get(Kind kind, Key key, CallOptions options) {
+  const auto resource = co_await discovery_.resolve(kind);
+  const auto reply = co_await attempt(send(
+      kind, {.request = {.target = resource->path(key)}, .repeatable = true, .options = std::move(options)}));
+  if (reply) co_return Object::parse(reply->body);
+  if (reply.error().not_found()) co_return std::nullopt;
+  throw reply.error();
+}
+
+Task<HttpRequest> Client::collection_request(const Query& query, std::string_view metadata_kind) {
+  const auto resource = co_await discovery_.resolve(query.kind);
+  HttpRequest request{.target = resource->path(query.ns)};
+  add_query(request.target, "labelSelector", query.label_selector);
+  add_query(request.target, "fieldSelector", query.field_selector);
+  if (query.metadata_only) {
+    request.headers.emplace_back(
+        "Accept", fmt::format("application/json;as={};g=meta.k8s.io;v=v1,application/json", metadata_kind));
+  }
+  co_return request;
+}
+
+// Never with a resourceVersion: "0" may answer from the past, and one from before a restore never answers.
+Task<std::string> Client::read_page(const Query& query, int limit, std::string_view token) {
+  auto request = co_await collection_request(query, "PartialObjectMetadataList");
+  if (limit > 0) add_query(request.target, "limit", std::to_string(limit));
+  add_query(request.target, "continue", token);
+  auto page = (co_await send(query.kind, {.request = std::move(request), .repeatable = true})).body;
+  strip_json_space(page);
+  // Without this, a proxy's error page would read as "no objects".
+  if (!page.ends_with('}') || JsonView(page)["items"].type() == JsonView::Type::absent) {
+    throw Error("the server's answer is not a list");
+  }
+  co_return page;
+}
+
+Task<std::string> Client::list(const Query& query, int page_size, const OnItem& on_item,
+                               const std::function<void()>& restart) {
+  std::string token;
+  for (;;) {
+    const auto page = co_await attempt(read_page(query, page_size, token));
+    if (!page) {
+      if (token.empty() || page.error().status().code != 410) throw page.error();
+      // The token that the server offers instead would give an inconsistent list.
+      restart();
+      token.clear();
+      page_size = 0;
+      continue;
+    }
+    JsonView metadata;
+    for (const auto& [name, value] : JsonView(*page).members()) {
+      if (name.is("metadata")) metadata = value;
+      if (!name.is("items")) continue;
+      for (const auto item : value.elements()) on_item(item);
+    }
+    token = metadata["continue"].string();
+    if (token.empty()) co_return metadata["resourceVersion"].string();
+  }
+}
+
+Task<std::vector<Object>> Client::list(Query query) {
+  const Trim trim(query.kind);
+  std::vector<Object> objects;
+  co_await list(
+      query, default_page_size, [&](JsonView item) { objects.push_back(trim.keep(item)); },
+      [&] { objects.clear(); });
+  co_return objects;
+}
+
+Task<std::string> Client::latest_version(const Query& query) {
+  const auto page = co_await read_page(query, 1, "");
+  co_return JsonView(page)["metadata"]["resourceVersion"].string();
+}
+
+Task<std::shared_ptr<BodyStream>> Client::watch(const Query& query, const StringMap& parameters) {
+  auto request = co_await collection_request(query, "PartialObjectMetadata");
+  request.stream = true;
+  add_query(request.target, "watch", "true");
+  for (const auto& [name, value] : parameters) add_query(request.target, name, value);
+  co_return body_stream(co_await send(query.kind, {.request = std::move(request), .repeatable = true}));
+}
+
+Task<Object> Client::write(Write write, CallOptions options) {
+  const auto resource = co_await discovery_.resolve(write.kind);
+  const auto [method, content_type] = on_wire(write.verb);
+  Call call{.request = {method, write_target(*resource, write), {{"Content-Type", content_type}}},
+            .repeatable = write.repeatable(),
+            .holds_secret = write.kind.name == "Secret",
+            .options = std::move(options)};
+  call.request.body = std::move(write.body);
+  // The server ignores a delete's query when there is a body.
+  if (write.verb == Verb::remove && write.dry_run) call.request.body.insert(1, R"("dryRun":["All"],)");
+
+  const auto reply = co_await attempt(send(write.kind, std::move(call)));
+  if (!reply && write.verb == Verb::remove && reply.error().not_found()) co_return Object();
+  if (!reply) throw reply.error();
+  Object stored;
+  try {
+    stored = Object::parse(reply->body);
+  } catch (const Error& error) {
+    throw Error(ErrorKind::interrupted, std::string("the reply cannot be read: ") + error.what());
+  }
+  co_return write.verb == Verb::remove && (!stored.terminating() || is_gone(stored)) ? Object() : stored;
+}
+
+bool is_gone(const Object& reply) {
+  if (!reply) return true;
+  const auto metadata = reply.metadata();
+  // A Namespace is also held by finalizers in its spec.
+  return reply.terminating() && metadata["finalizers"].empty() && reply["spec"]["finalizers"].empty() &&
+         metadata["deletionGracePeriodSeconds"].integer().value_or(0) == 0;
+}
+
+}  // namespace troupe

@@ -1,0 +1,131 @@
+#include <algorithm>
+
+#include <fmt/core.h>
+
+#include <troupe/base/json.hpp>
+#include <troupe/k8s/client/discovery.hpp>
+
+namespace troupe {
+namespace {
+
+constexpr auto min_refresh_interval = 1s;
+constexpr auto aggregated_or_plain =
+    "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json";
+
+std::vector<ApiResource> read_aggregated(const std::string& api_version, JsonView resources) {
+  std::vector<ApiResource> result;
+  for (const auto resource : resources.elements()) {
+    result.push_back(
+        {.kind = {api_version, resource["responseKind"]["kind"].string()},
+         .plural = resource["resource"].string(),
+         .namespaced = resource["scope"].is("Namespaced"),
+         .has_status = std::ranges::any_of(resource["subresources"].elements(),
+                                           [](JsonView sub) { return sub["subresource"].is("status"); })});
+  }
+  return result;
+}
+
+std::vector<ApiResource> read_plain(const std::string& api_version, JsonView resources) {
+  std::set<std::string> names;
+  for (const auto resource : resources.elements()) names.insert(resource["name"].string());
+  std::vector<ApiResource> result;
+  for (const auto resource : resources.elements()) {
+    const auto plural = resource["name"].string();
+    if (plural.contains('/')) continue;
+    result.push_back({.kind = {api_version, resource["kind"].string()},
+                      .plural = plural,
+                      .namespaced = resource["namespaced"].boolean().value_or(false),
+                      .has_status = names.contains(plural + "/status")});
+  }
+  return result;
+}
+
+Error not_served(const Kind& kind) {
+  return {ErrorKind::unserved,
+          fmt::format("the cluster does not serve {} ({})", kind.name, kind.api_version)};
+}
+
+}  // namespace
+
+std::shared_ptr<const ApiResource> Discovery::known(const Kind& kind) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = resolved_.find(kind);
+  return found == resolved_.end() ? nullptr : found->second;
+}
+
+void Discovery::forget(const Kind& kind) {
+  const std::scoped_lock lock(mutex_);
+  resolved_.erase(kind);
+}
+
+Task<std::shared_ptr<const ApiResource>> Discovery::resolve(Kind kind) {
+  if (auto resource = known(kind)) co_return resource;
+  const Handle turn = co_await one_at_a_time_.acquire();
+  if (auto resource = known(kind)) co_return resource;
+
+  const bool core = kind.group().empty();
+  Listing& listing = core ? core_ : groups_;
+  if (!listing.read_at || requester_.executor().now() - *listing.read_at >= min_refresh_interval) {
+    co_await refresh(listing, core ? "/api" : "/apis");
+  }
+  const auto group_version = listing.group_versions.find(kind.api_version);
+  if (group_version == listing.group_versions.end()) throw not_served(kind);
+  auto& resources = group_version->second;
+  if (!resources) {
+    listing.etag.clear();  // The ETag does not cover what is read apart.
+    resources = co_await read_group_version(kind.api_version);
+  }
+  const auto found = std::ranges::find(*resources, kind, &ApiResource::kind);
+  if (found == resources->end()) throw not_served(kind);
+  const std::scoped_lock lock(mutex_);
+  co_return resolved_[kind] = std::make_shared<const ApiResource>(*found);
+}
+
+Task<> Discovery::refresh(Listing& listing, std::string path) {
+  HttpRequest request{.target = std::move(path), .headers = {{"Accept", aggregated_or_plain}}};
+  if (!listing.etag.empty()) request.headers.emplace_back("If-None-Match", listing.etag);
+  const auto reply = co_await attempt(requester_.send({.request = std::move(request), .repeatable = true}));
+  if (!reply && reply.error().kind() == ErrorKind::unserved) {
+    throw Error("the server has no API discovery (HTTP 404): check the server's URL");
+  }
+  if (!reply) throw reply.error();
+  if (reply->status == 304) {
+    listing.read_at = requester_.executor().now();
+    co_return;
+  }
+
+  const auto text = minify_json(reply->body);
+  const JsonView document(text);
+  Listing fresh{.etag = std::string(find_header(reply->headers, "ETag")),
+                .read_at = requester_.executor().now()};
+  if (document["kind"].is("APIGroupDiscoveryList")) {
+    for (const auto group : document["items"].elements()) {
+      const auto name = group["metadata"]["name"].string();
+      for (const auto version : group["versions"].elements()) {
+        const auto api_version = (name.empty() ? "" : name + "/") + version["version"].string();
+        auto& resources = fresh.group_versions[api_version];
+        if (!version["freshness"].is("Stale")) resources = read_aggregated(api_version, version["resources"]);
+      }
+    }
+  } else if (document["kind"].is("APIVersions")) {
+    for (const auto version : document["versions"].elements()) fresh.group_versions[version.string()];
+  } else if (document["kind"].is("APIGroupList")) {
+    for (const auto group : document["groups"].elements()) {
+      for (const auto version : group["versions"].elements())
+        fresh.group_versions[version["groupVersion"].string()];
+    }
+  } else {
+    throw Error("the server's answer is not API discovery: check the server's URL");
+  }
+  listing = std::move(fresh);
+}
+
+Task<Discovery::Resources> Discovery::read_group_version(std::string api_version) {
+  const auto reply = co_await attempt(
+      requester_.send({.request = {.target = group_version_path(api_version)}, .repeatable = true}));
+  if (!reply && reply.error().kind() == ErrorKind::unserved) co_return Resources();
+  if (!reply) throw reply.error().during("discovering " + api_version);
+  co_return read_plain(api_version, JsonView(minify_json(reply->body))["resources"]);
+}
+
+}  // namespace troupe

@@ -1,0 +1,91 @@
+#include <algorithm>
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include <troupe/base/json.hpp>
+#include <troupe/base/text.hpp>
+#include <troupe/k8s/client/status.hpp>
+
+namespace troupe {
+namespace {
+
+constexpr std::size_t max_message_bytes = 2048;
+constexpr std::size_t max_foreign_text_bytes = 200;
+
+Status read_status(JsonView status) {
+  Status result{.code = static_cast<int>(status["code"].integer().value_or(0)),
+                .reason = status["reason"].string()};
+  for (const auto cause : status["details"]["causes"].elements())
+    result.causes.push_back(cause["reason"].string());
+  return result;
+}
+
+std::string compact_status(const std::string& body) {
+  try {
+    auto text = minify_json(body);
+    return JsonView(text)["kind"].is("Status") ? text : "";
+  } catch (const Error&) {
+    return "";
+  }
+}
+
+// Validation errors quote the rejected value, and one about a patch quotes the whole object.
+std::string fields_only(int code, JsonView status) {
+  auto text = fmt::format("the server rejected the Secret (HTTP {} {})", code, status["reason"].string());
+  for (const auto cause : status["details"]["causes"].elements()) {
+    text += fmt::format("; {}: {}", cause["field"].string(), cause["reason"].string());
+  }
+  return text;
+}
+
+}  // namespace
+
+Error error_from_status(JsonView status) {
+  return {read_status(status), std::string(truncate_utf8(status["message"].string(), max_message_bytes))};
+}
+
+Error error_from_response(const HttpResponse& response, bool holds_secret) {
+  const int code = response.status;
+  const auto text = compact_status(response.body);
+  const JsonView status(text);
+  if (code == 404 && status["details"]["name"].empty()) {
+    return {ErrorKind::unserved, "the server does not serve this resource (HTTP 404)"};
+  }
+  const bool may_quote = holds_secret && (code == 400 || code == 422 || code == 500);
+  if (!status) {
+    const auto said = may_quote ? "" : truncate_utf8(trim(response.body), max_foreign_text_bytes);
+    return {Status{.code = code}, fmt::format("HTTP {}{}{}", code, said.empty() ? "" : ": ", said)};
+  }
+  auto details = read_status(status);
+  details.code = code;
+  const auto message = may_quote ? fields_only(code, status) : status["message"].string();
+  if (message.empty()) return {std::move(details), fmt::format("HTTP {}", code)};
+  return {std::move(details), std::string(truncate_utf8(message, max_message_bytes))};
+}
+
+std::optional<Duration> retry_after(const HttpResponse& response) {
+  const auto text = trim(find_header(response.headers, "Retry-After"));
+  unsigned seconds = 0;
+  const auto [end, problem] = std::from_chars(text.begin(), text.end(), seconds);
+  if (problem != std::errc() || end != text.end()) return std::nullopt;
+  return std::chrono::seconds(std::min(seconds, 60U));
+}
+
+std::vector<std::string> parse_warnings(std::string_view header) {
+  constexpr std::string_view opening = "299 ";
+  std::vector<std::string> texts;
+  for (auto at = header.find(opening); at != std::string_view::npos; at = header.find(opening, at)) {
+    at = header.find('"', at);
+    if (at == std::string_view::npos) break;
+    std::string text;
+    for (++at; at < header.size() && header[at] != '"'; ++at) {
+      if (header[at] == '\\' && at + 1 < header.size()) ++at;
+      text += header[at];
+    }
+    texts.push_back(std::move(text));
+  }
+  return texts;
+}
+
+}  // namespace troupe
