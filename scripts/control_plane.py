@@ -257,7 +257,9 @@ class Cluster:
 
     def _write_credentials(self) -> None:
         ca = self.folder / "ca"
-        make_certificate(ca, f"/CN={self.name}", ["basicConstraints=critical,CA:TRUE", "keyUsage=keyCertSign"])
+        make_certificate(
+            ca, f"/CN={self.name}", ["basicConstraints=critical,CA:TRUE", "keyUsage=keyCertSign"]
+        )
         names = "subjectAltName=IP:127.0.0.1,DNS:localhost"
         make_certificate(self.folder / "server", "/CN=apiserver", [names, "extendedKeyUsage=serverAuth"], ca)
         subject = "/O=system:masters/CN=certificate-admin"
@@ -282,7 +284,11 @@ class Cluster:
 
     def _write_kubeconfig(self, path: Path, *credentials: str) -> None:
         lines = ["apiVersion: v1", "kind: Config", f"current-context: {self.name}"]
-        lines += ["contexts:", f"- name: {self.name}", f"  context: {{cluster: {self.name}, user: {self.name}}}"]
+        lines += [
+            "contexts:",
+            f"- name: {self.name}",
+            f"  context: {{cluster: {self.name}, user: {self.name}}}",
+        ]
         lines += ["clusters:", f"- name: {self.name}", "  cluster:", f"    server: {self.server}"]
         lines += [f"    certificate-authority-data: {self._base64('ca.crt')}"]
         lines += ["users:", f"- name: {self.name}", "  user:", *(f"    {line}" for line in credentials)]
