@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <csignal>
 #include <memory>
 #include <mutex>
 #include <utility>
@@ -36,6 +37,27 @@ Output& output() {
   static auto* const instance = new Output;
   return *instance;
 }
+
+/// Where the report of a fatal signal runs when the thread's own stack has overflowed.
+class SignalStack {
+ public:
+  SignalStack() {
+    // A sanitizer may have given the thread one already.
+    stack_t present{};
+    if (sigaltstack(nullptr, &present) != 0 || (present.ss_flags & SS_DISABLE) == 0) return;
+    constexpr std::size_t size = std::size_t{64} << 10;
+    memory_ = std::make_unique_for_overwrite<char[]>(size);
+    const stack_t stack{.ss_sp = memory_.get(), .ss_size = size};
+    sigaltstack(&stack, nullptr);
+  }
+  ~SignalStack() {
+    const stack_t none{.ss_flags = SS_DISABLE};
+    if (memory_) sigaltstack(&none, nullptr);
+  }
+
+ private:
+  std::unique_ptr<char[]> memory_;
+};
 
 bool is_plain(char c) { return c >= ' ' && c <= '~' && c != '"' && c != '=' && c != '\\'; }
 
@@ -108,7 +130,10 @@ void write(Level level, std::string_view message, std::span<const Field> fields)
   }
 }
 
-Activity::Activity(const std::string& description) : outer_(std::exchange(activity, description.c_str())) {}
+Activity::Activity(const std::string& description) : outer_(std::exchange(activity, description.c_str())) {
+  thread_local const SignalStack for_this_thread;
+}
+
 Activity::~Activity() { activity = outer_; }
 const char* Activity::current() { return activity; }
 
