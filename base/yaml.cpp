@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -71,12 +72,25 @@ Json resolve(const std::string& text) {
   return read_float(digits, negative).value_or(text);
 }
 
+/// yaml-cpp turns the escapes `\N` and `\_` into Latin-1, not UTF-8.
+std::string with_escapes_repaired(std::string_view text) {
+  std::string repaired;
+  int continuations_due = 0;
+  for (const char byte : text) {
+    if (continuations_due == 0 && (byte == '\x85' || byte == '\xA0')) repaired += '\xC2';
+    const int lead_bits = std::countl_one(static_cast<unsigned char>(byte));
+    continuations_due = std::max(0, (lead_bits == 1 ? continuations_due : lead_bits) - 1);
+    repaired += byte;
+  }
+  return repaired;
+}
+
 Json read_scalar(std::string_view tag, const std::string& text) {
   if (tag == "?") return resolve(text);
   constexpr std::string_view standard = "tag:yaml.org,2002:";
   const auto type = tag.starts_with(standard) ? tag.substr(standard.size()) : "";
   if (type == "binary") return base64_decode(text);
-  if (!is_one_of(type, {"int", "float", "bool", "null"})) return text;
+  if (!is_one_of(type, {"int", "float", "bool", "null"})) return with_escapes_repaired(text);
   Json value = resolve(text);
   if ((type == "int" && value.is_number_integer()) || (type == "float" && value.is_number()) ||
       (type == "bool" && value.is_boolean()) || (type == "null" && value.is_null())) {

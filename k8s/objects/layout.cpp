@@ -24,7 +24,7 @@ struct ReadFailure : std::runtime_error {
   } catch (ReadFailure& failure) {
     failure.path.insert(0, step);
     throw;
-  } catch (const Error& error) {
+  } catch (const std::exception& error) {
     ReadFailure failure(error.what());
     failure.path = step;
     throw ReadFailure(failure);
