@@ -13,7 +13,7 @@ target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC troupe_k8s Catch2::Catch2 ${RAPIDCHECK_LIBRARY} OpenSSL::SSL ZLIB::ZLIB)
 troupe_warnings(test_support)
 # Only for the files that need it: a path in every command would keep ccache from serving other checkouts.
-set_source_files_properties(support/control_plane.cpp support/tests/control_plane_test.cpp
+set_source_files_properties(support/control_plane.cpp support/tests/control_plane_test.cpp support/tests/scripts_test.cpp
   PROPERTIES COMPILE_DEFINITIONS TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # One program, build/*/tests/NAME_test, for the tests in a folder.
