@@ -50,7 +50,7 @@ const char* skip_value(const char* at, const char* end) {
 
 /// Takes the text before `stop` off `rest`, and the separator after it.
 JsonView take_until(std::string_view& rest, const char* stop) {
-  const std::string_view taken(rest.data(), stop);
+  const auto taken = rest.substr(0, static_cast<std::size_t>(stop - rest.data()));
   rest.remove_prefix(std::min(taken.size() + 1, rest.size()));
   return JsonView(taken);
 }

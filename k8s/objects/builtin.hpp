@@ -12,6 +12,7 @@ namespace troupe {
 namespace kinds {
 inline const Kind config_map{.api_version = "v1", .name = "ConfigMap"};
 inline const Kind secret{.api_version = "v1", .name = "Secret"};
+// NOLINTNEXTLINE(readability-identifier-naming): the plain name is a keyword.
 inline const Kind namespace_{.api_version = "v1", .name = "Namespace"};
 inline const Kind node{.api_version = "v1", .name = "Node"};
 inline const Kind pod{.api_version = "v1", .name = "Pod"};
