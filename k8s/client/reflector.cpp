@@ -173,7 +173,9 @@ void Reflector::handle_event(std::string_view line, Round& round) {
   if (type.is("BOOKMARK")) {
     auto version = object["metadata"]["resourceVersion"].string();
     if (!round.staged) {
-      if (!version.empty()) version_ = std::move(version);
+      if (version.empty()) return;
+      version_ = std::move(version);
+      sink_.reached(version_);
     } else if (object["metadata"]["annotations"]["k8s.io/initial-events-end"].is("true")) {
       commit(std::move(*round.staged), std::move(version));
       round.staged.reset();

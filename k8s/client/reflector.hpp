@@ -20,6 +20,8 @@ class WatchSink {
   virtual void stored(Object object) = 0;
   /// Under a selector this may only mean that the object no longer matches.
   virtual void deleted(Object last_state) = 0;
+  /// Nothing has changed up to this version.
+  virtual void reached(std::string_view /*version*/) {}
   virtual void unserved() = 0;
   /// Why the sink is falling behind; null once it no longer is.
   virtual void trouble(const Error* error) = 0;
