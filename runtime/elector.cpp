@@ -138,7 +138,7 @@ struct Elector::State {
                                                    {"acquireTime", timestamp()},
                                                    {"renewTime", timestamp()}}));
       if (written) co_return true;
-      if (!written.error().conflict() || tries == max_release_tries) throw written.error();
+      if (!written.error().conflict() || tries == max_release_tries) throw Error(written.error());
     }
   }
 

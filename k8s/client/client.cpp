@@ -40,6 +40,22 @@ std::string write_target(const ApiResource& resource, const Write& write) {
   return target;
 }
 
+// Without this, a proxy's error page or a body that was cut short would read as "no more objects".
+bool is_whole_list(std::string_view page) {
+  if (!page.starts_with('{') || !page.ends_with('}')) return false;
+  // With the last brace left in, an array that is never closed ends in that brace.
+  for (const auto& [name, value] : JsonRange<JsonMember>(page.substr(1))) {
+    if (name.is("items")) return value.text().ends_with(']') || value.type() == JsonView::Type::null;
+  }
+  return false;
+}
+
+// The server ignores a delete's query when there is a body.
+std::string with_dry_run(std::string options) {
+  if (JsonView(options).empty()) return R"({"dryRun":["All"]})";
+  return std::move(options.insert(1, R"("dryRun":["All"],)"));
+}
+
 }  // namespace
 
 Client::Client(Executor& executor, std::shared_ptr<Transport> transport, Metrics metrics,
@@ -61,7 +77,7 @@ Task<std::optional<Object>> Client::get(Kind kind, Key key, CallOptions options)
       kind, {.request = {.target = resource->path(key)}, .repeatable = true, .options = std::move(options)}));
   if (reply) co_return Object::parse(reply->body);
   if (reply.error().not_found()) co_return std::nullopt;
-  throw reply.error();
+  throw Error(reply.error());
 }
 
 Task<HttpRequest> Client::collection_request(const Query& query, std::string_view metadata_kind) {
@@ -83,10 +99,7 @@ Task<std::string> Client::read_page(const Query& query, int limit, std::string_v
   add_query(request.target, "continue", token);
   auto page = (co_await send(query.kind, {.request = std::move(request), .repeatable = true})).body;
   strip_json_space(page);
-  // Without this, a proxy's error page would read as "no objects".
-  if (!page.ends_with('}') || JsonView(page)["items"].type() == JsonView::Type::absent) {
-    throw Error("the server's answer is not a list");
-  }
+  if (!is_whole_list(page)) throw Error("the server's answer is not a list");
   co_return page;
 }
 
@@ -96,7 +109,7 @@ Task<std::string> Client::list(const Query& query, int page_size, const OnItem& 
   for (;;) {
     const auto page = co_await attempt(read_page(query, page_size, token));
     if (!page) {
-      if (token.empty() || page.error().status().code != 410) throw page.error();
+      if (token.empty() || page.error().status().code != 410) throw Error(page.error());
       // The token that the server offers instead would give an inconsistent list.
       restart();
       token.clear();
@@ -143,13 +156,12 @@ Task<Object> Client::write(Write write, CallOptions options) {
             .repeatable = write.repeatable(),
             .holds_secret = write.kind.name == "Secret",
             .options = std::move(options)};
-  call.request.body = std::move(write.body);
-  // The server ignores a delete's query when there is a body.
-  if (write.verb == Verb::remove && write.dry_run) call.request.body.insert(1, R"("dryRun":["All"],)");
+  const bool dry_delete = write.verb == Verb::remove && write.dry_run;
+  call.request.body = dry_delete ? with_dry_run(std::move(write.body)) : std::move(write.body);
 
   const auto reply = co_await attempt(send(write.kind, std::move(call)));
   if (!reply && write.verb == Verb::remove && reply.error().not_found()) co_return Object();
-  if (!reply) throw reply.error();
+  if (!reply) throw Error(reply.error());
   Object stored;
   try {
     stored = Object::parse(reply->body);

@@ -60,7 +60,7 @@ void Discovery::forget(const Kind& kind) {
 
 Task<std::shared_ptr<const ApiResource>> Discovery::resolve(Kind kind) {
   if (auto resource = known(kind)) co_return resource;
-  const Handle turn = co_await one_at_a_time_.acquire();
+  Handle turn = co_await one_at_a_time_.acquire();
   if (auto resource = known(kind)) co_return resource;
 
   const bool core = kind.group().empty();
@@ -70,13 +70,16 @@ Task<std::shared_ptr<const ApiResource>> Discovery::resolve(Kind kind) {
   }
   const auto group_version = listing.group_versions.find(kind.api_version);
   if (group_version == listing.group_versions.end()) throw not_served(kind);
-  auto& resources = group_version->second;
-  if (!resources) {
+  if (!group_version->second) {
+    turn.cancel();  // An aggregated API may hang, and must not hold up the others.
+    auto read = co_await read_group_version(kind.api_version);
+    turn = co_await one_at_a_time_.acquire();
     listing.etag.clear();  // The ETag does not cover what is read apart.
-    resources = co_await read_group_version(kind.api_version);
+    listing.group_versions[kind.api_version] = std::move(read);
   }
-  const auto found = std::ranges::find(*resources, kind, &ApiResource::kind);
-  if (found == resources->end()) throw not_served(kind);
+  const auto& resources = *listing.group_versions[kind.api_version];
+  const auto found = std::ranges::find(resources, kind, &ApiResource::kind);
+  if (found == resources.end()) throw not_served(kind);
   const std::scoped_lock lock(mutex_);
   co_return resolved_[kind] = std::make_shared<const ApiResource>(*found);
 }
@@ -88,13 +91,14 @@ Task<> Discovery::refresh(Listing& listing, std::string path) {
   if (!reply && reply.error().kind() == ErrorKind::unserved) {
     throw Error("the server has no API discovery (HTTP 404): check the server's URL");
   }
-  if (!reply) throw reply.error();
+  if (!reply) throw Error(reply.error());
   if (reply->status == 304) {
     listing.read_at = requester_.executor().now();
     co_return;
   }
 
-  const auto text = minify_json(reply->body);
+  auto text = reply->body;
+  strip_json_space(text);
   const JsonView document(text);
   Listing fresh{.etag = std::string(find_header(reply->headers, "ETag")),
                 .read_at = requester_.executor().now()};

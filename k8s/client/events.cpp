@@ -191,10 +191,10 @@ struct EventRecorder::State : std::enable_shared_from_this<State> {
     if (series.created) {
       const auto patched = co_await attempt(client->write(detail::event_patch(event, options), gated));
       if (patched) co_return;
-      if (!patched.error().not_found()) throw patched.error();
+      if (!patched.error().not_found()) throw Error(patched.error());
     }
     const auto created = co_await attempt(client->write(detail::event_creation(event, options), gated));
-    if (!created && !created.error().already_exists()) throw created.error();
+    if (!created && !created.error().already_exists()) throw Error(created.error());
     series.created = true;
   }
 

@@ -17,7 +17,9 @@ constexpr Duration longest_watch = 5min;
 constexpr Duration watch_overrun = 5s;
 constexpr Duration streaming_list_silence = 10s;
 
-bool expired(const Error& error) { return error.status().code == 410; }
+bool version_is_lost(const Error& error) {
+  return error.status().code == 410 || error.has_cause("ResourceVersionTooLarge");
+}
 
 }  // namespace
 
@@ -47,7 +49,7 @@ Task<> Reflector::run() {
     if (round) continue;
     const Error& error = round.error();
     after_outage_ = true;
-    if (expired(error)) {
+    if (version_is_lost(error)) {
       must_list_ = true;
       if (!began_with_list) continue;  // Routine: the server has compacted its history.
     } else if (error.kind() == ErrorKind::unserved) {
@@ -96,7 +98,7 @@ Task<> Reflector::list() {
     // Pages of large objects may be what is too slow or too big.
     if (version.error().kind() == ErrorKind::interrupted)
       page_size_ = std::max(page_size_ / 2, smallest_page);
-    throw version.error();
+    throw Error(version.error());
   }
   commit(std::move(objects), std::move(*version));
 }
@@ -119,7 +121,7 @@ Task<bool> Reflector::try_streaming_list() {
     streaming_lists_ = outage;
     co_return false;
   }
-  if (!watched) throw watched.error();
+  if (!watched) throw Error(watched.error());
   co_return true;
 }
 

@@ -51,7 +51,8 @@ Task<HttpResponse> Requester::send(Call call) {
     in_doubt = in_doubt || (call.request.method != "GET" && error.outcome_unknown());
     std::optional<Duration> wait;
     if (reply) {
-      wait = wait_before_resending(call, *reply);
+      // A server that has lost our version may never reach it: the caller must start again without one.
+      if (!error.has_cause("ResourceVersionTooLarge")) wait = wait_before_resending(call, *reply);
     } else if (error.no_answer()) {
       transport_->close_idle_connections();
       // One more try at once gets past a pooled connection that had died. Longer outages are the caller's.

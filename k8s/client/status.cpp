@@ -30,7 +30,12 @@ std::string compact_status(const std::string& body) {
   }
 }
 
-// Validation errors quote the rejected value, and one about a patch quotes the whole object.
+// Validation errors quote the rejected value, and one about a patch quotes the whole object. Admission
+// webhooks and policies choose their own words and code.
+bool may_quote_values(int code, std::string_view message) {
+  return code == 400 || code == 422 || code == 500 || message.contains(" denied ");
+}
+
 std::string fields_only(int code, JsonView status) {
   auto text = fmt::format("the server rejected the Secret (HTTP {} {})", code, status["reason"].string());
   for (const auto cause : status["details"]["causes"].elements()) {
@@ -52,14 +57,14 @@ Error error_from_response(const HttpResponse& response, bool holds_secret) {
   if (code == 404 && status["details"]["name"].empty()) {
     return {ErrorKind::unserved, "the server does not serve this resource (HTTP 404)"};
   }
-  const bool may_quote = holds_secret && (code == 400 || code == 422 || code == 500);
   if (!status) {
-    const auto said = may_quote ? "" : truncate_utf8(trim(response.body), max_foreign_text_bytes);
+    const auto said = holds_secret ? "" : truncate_utf8(trim(response.body), max_foreign_text_bytes);
     return {Status{.code = code}, fmt::format("HTTP {}{}{}", code, said.empty() ? "" : ": ", said)};
   }
   auto details = read_status(status);
   details.code = code;
-  const auto message = may_quote ? fields_only(code, status) : status["message"].string();
+  auto message = status["message"].string();
+  if (holds_secret && may_quote_values(code, message)) message = fields_only(code, status);
   if (message.empty()) return {std::move(details), fmt::format("HTTP {}", code)};
   return {std::move(details), std::string(truncate_utf8(message, max_message_bytes))};
 }

@@ -1,0 +1,73 @@
+#include <catch2/catch.hpp>
+
+#include "tests/k8s/client/scripted_server.hpp"
+
+namespace troupe::test {
+namespace {
+
+std::string names_of(const std::vector<Object>& objects) {
+  std::string names;
+  for (const auto& object : objects) names += object.name();
+  return names;
+}
+
+TEST_CASE_METHOD(Scripted, "A list follows its token past short and empty pages") {
+  auto listed = start(client->list({.kind = config_map, .ns = "ns", .label_selector = "a=b&c"}));
+  auto& first = server.next();
+  CHECK(first.request.target == "/api/v1/namespaces/ns/configmaps?labelSelector=a%3Db%26c&limit=500");
+  first.ok(list_json(9, object_json("a", 1), "t+1"));
+  auto& second = server.next();
+  CHECK(second.request.target == first.request.target + "&continue=t%2B1");
+  second.ok(list_json(9, "", "t2"));
+  server.next().ok(list_json(9, object_json("b", 2)));
+  CHECK(names_of(listed.get()) == "ab");
+  CHECK(listed.get().front().kind() == config_map);
+}
+
+TEST_CASE_METHOD(Scripted, "An expired token discards the pages and restarts the list unpaged") {
+  auto listed = start(client->list({.kind = config_map}));
+  server.next().ok(list_json(9, object_json("a", 1), "t1"));
+  server.next().answer(HttpResponse{
+      410, {}, R"({"kind":"Status","code":410,"reason":"Expired","metadata":{"continue":"inconsistent"}})"});
+  auto& restart = server.next();
+  CHECK(restart.request.target == "/api/v1/configmaps");
+  restart.ok(list_json(12, object_json("b", 2)));
+  CHECK(names_of(listed.get()) == "b");
+}
+
+TEST_CASE_METHOD(Scripted, "A page that is not a whole list is an error, not an empty list") {
+  auto listed = start(client->list({.kind = config_map}));
+  server.next().ok(GENERATE("<html>Sign in</html>", "", "{}", R"({"items":[{"metadata":{"name":"a"}})",
+                            R"({"metadata":{"resourceVersion":"9"},"items":[{"metadata":{"name":"a"}})"));
+  CHECK_THAT(listed.error().what(), Catch::Contains("not a list"));
+}
+
+TEST_CASE_METHOD(Scripted, "A path that is not served is never read as a missing object") {
+  server.on_request = [](Exchange& request) {
+    request.answer(HttpResponse{404, {}, "404 page not found\n"});
+  };
+  CHECK(start(client->get(config_map, {"ns", "a"})).error().kind() == ErrorKind::unserved);
+  CHECK_FALSE(client->discovery().known(config_map));
+  const Write removal{
+      .verb = Verb::remove, .kind = config_map, .key = {"ns", "a"}, .body = delete_options("u")};
+  CHECK(start(client->write(removal)).error().kind() == ErrorKind::unserved);
+}
+
+TEST_CASE_METHOD(Scripted, "A write whose reply cannot be read has an unknown outcome") {
+  auto written =
+      start(client->write({.verb = Verb::apply, .kind = config_map, .key = {"ns", "a"}, .body = "{}"}));
+  server.next().ok(R"({"metadata":)");
+  CHECK(written.error().outcome_unknown());
+}
+
+TEST_CASE_METHOD(Scripted, "A dry run of a delete says so in its body, whatever else that holds") {
+  const std::string body = GENERATE("", "{}", R"({"propagationPolicy":"Orphan"})");
+  auto removed = start(client->write(
+      {.verb = Verb::remove, .kind = config_map, .key = {"ns", "a"}, .body = body, .dry_run = true}));
+  const auto options = Object::parse(server.next().request.body);
+  CHECK(options["dryRun"].text() == R"(["All"])");
+  CHECK(options["propagationPolicy"] == JsonView(body)["propagationPolicy"]);
+}
+
+}  // namespace
+}  // namespace troupe::test
