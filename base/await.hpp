@@ -30,7 +30,7 @@ class Reply {
       const auto fiber = meeting->fiber.lock();
       if (!fiber || fiber->cancelled || !meeting->waiter) return;
       meeting->result.emplace(std::move(result));
-      std::exchange(meeting->waiter, {}).resume();
+      fiber->resume(std::exchange(meeting->waiter, {}));
     });
   }
 

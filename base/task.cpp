@@ -1,6 +1,7 @@
 #include <deque>
 #include <mutex>
 
+#include <troupe/base/log.hpp>
 #include <troupe/base/task.hpp>
 
 namespace troupe {
@@ -51,12 +52,20 @@ class QueueStrand final : public Strand, public std::enable_shared_from_this<Que
 
 }  // namespace
 
-Fiber::Fiber(std::shared_ptr<Strand> strand, Task<> task) : state_(std::make_shared<detail::FiberState>()) {
+void detail::FiberState::resume(std::coroutine_handle<> frame) const {
+  std::optional<log::Activity> named;
+  if (!activity.empty()) named.emplace(activity);
+  frame.resume();
+}
+
+Fiber::Fiber(std::shared_ptr<Strand> strand, Task<> task, std::string activity)
+    : state_(std::make_shared<detail::FiberState>()) {
   auto root = rethrow_on_strand(std::move(task), *strand);
   root.frame_.promise().fiber = state_.get();
   state_->strand = std::move(strand);
   state_->root = std::exchange(root.frame_, {});
-  state_->root.resume();
+  state_->activity = std::move(activity);
+  state_->resume(state_->root);
 }
 
 Fiber& Fiber::operator=(Fiber&& other) noexcept {

@@ -22,7 +22,10 @@ namespace detail {
 struct FiberState : std::enable_shared_from_this<FiberState> {
   std::shared_ptr<Strand> strand;
   std::coroutine_handle<> root;
+  std::string activity;
   bool cancelled = false;
+
+  void resume(std::coroutine_handle<> frame) const;
 
   ~FiberState() {
     if (root) root.destroy();
@@ -103,7 +106,8 @@ class Fiber {
  public:
   Fiber() = default;
   /// Runs `task` up to its first wait. An exception that leaves it is thrown again from a job on the strand.
-  Fiber(std::shared_ptr<Strand> strand, Task<> task);
+  /// `activity` names the work in the report of a fatal signal.
+  Fiber(std::shared_ptr<Strand> strand, Task<> task, std::string activity = {});
   Fiber(Fiber&&) noexcept = default;
   Fiber& operator=(Fiber&& other) noexcept;
   ~Fiber() { cancel(); }

@@ -40,12 +40,12 @@ std::vector<ApiResource> read_plain(const std::string& api_version, JsonView res
   return result;
 }
 
+}  // namespace
+
 Error not_served(const Kind& kind) {
   return {ErrorKind::unserved,
           fmt::format("the cluster does not serve {} ({})", kind.name, kind.api_version)};
 }
-
-}  // namespace
 
 std::shared_ptr<const ApiResource> Discovery::known(const Kind& kind) const {
   const std::scoped_lock lock(mutex_);

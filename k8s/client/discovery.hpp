@@ -11,6 +11,8 @@
 
 namespace troupe {
 
+Error not_served(const Kind& kind);
+
 /// Finds where a cluster serves each kind. Safe on any thread.
 class Discovery {
  public:

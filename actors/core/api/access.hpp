@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <troupe/k8s/objects/kind.hpp>
+
+namespace troupe {
+
+/// How a controller sees a kind. By default: every object, whole, from a cache.
+struct View {
+  /// The cluster need not serve the kind. While it does not, there are no objects; see `serves()`.
+  bool optional = false;
+  /// No cache and no watch: read with `fetch()`.
+  bool live = false;
+  /// Cache only what this label selector matches. A miss then proves nothing.
+  std::string selector;
+  /// Cache only these dotted paths, such as "metadata.labels". Other changes wake nobody.
+  std::vector<std::string> projection;
+  /// Cache only this namespace, whichever the family watches.
+  std::string ns;
+  /// Cache only the object of this name.
+  std::string name;
+
+  bool operator==(const View&) const = default;
+};
+
+/// What a controller may do to a kind. An apply needs `create` and `patch`.
+enum class Writes : std::uint8_t {
+  none = 0,
+  create = 1,
+  update = 2,
+  patch = 4,
+  remove = 8,
+  status = 16,
+  all = 31
+};
+
+constexpr Writes operator|(Writes left, Writes right) {
+  return static_cast<Writes>(std::to_underlying(left) | std::to_underlying(right));
+}
+constexpr bool includes(Writes granted, Writes needed) { return (granted | needed) == granted; }
+
+/// All that one controller has declared about one kind.
+struct Access {
+  Kind kind;
+  bool reads = false;
+  View view;
+  Writes writes = Writes::none;
+  bool owns = false;
+
+  bool cached() const { return reads && !view.live; }
+};
+
+}  // namespace troupe

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <troupe/actors/core/api/context.hpp>
+
+namespace troupe {
+
+/// The keys that an object concerns. It must be quick, and read nothing else.
+using KeysOf = std::function<std::vector<Key>(const Object&)>;
+/// Wakes a key from outside the cluster. Any thread may call it, at any time.
+using WakeKey = std::function<void(Key key, std::string why)>;
+/// Starts with each term of leadership, once the caches are filled, and stops when its Handle is dropped.
+using KeySource = std::function<Handle(WakeKey wake)>;
+
+/// All that has been declared about one controller.
+struct ControllerSpec {
+  /// The object is empty if it is absent, or if the controller has no kind.
+  using Reconcile = std::function<Task<Outcome>(Context&, const Object&)>;
+  struct Mapping {
+    Kind kind;
+    KeysOf keys_of;
+  };
+
+  std::string name;
+  std::optional<Kind> kind;
+  Reconcile reconcile;
+  /// Also runs for an object that is absent or being deleted.
+  bool sees_absence = false;
+  bool on_shards = false;
+  /// Set instead of `reconcile` for the receiving end of a Channel.
+  std::function<Task<Outcome>(Context&, const void* work)> receive;
+  std::type_index work_type = typeid(void);
+
+  std::vector<Access> access;
+  std::vector<Access> hub_access;
+  bool dynamic = false;
+  std::vector<Mapping> mappings;
+  std::vector<KeySource> sources;
+  std::string finalizer;
+  Reconcile clean_up;
+  Duration deadline = 5min;
+  Duration resync = 10h;
+};
+
+/// Declares what a controller needs. Caches, the start-up check of CRDs and RBAC rules all follow from this,
+/// and an access that was not declared is an error.
+class Controller {
+ public:
+  explicit Controller(ControllerSpec spec) : spec_(std::move(spec)) {}
+
+  Controller& reads(const Kind& kind, View view = {});
+  Controller& writes(const Kind& kind, Writes writes = Writes::all);
+  /// Reads and writes; what it creates is controlled by the reconciled object, and wakes that when it
+  /// changes.
+  Controller& owns(const Kind& kind, View view = {}, Writes writes = Writes::all);
+  /// May read and write kinds that users name at run time: live, with no watch and no generated rights.
+  Controller& dynamic();
+  /// Runs on every shard rather than on the hub.
+  Controller& on_shards();
+  Controller& reads_hub(const Kind& kind, View view = {});
+
+  /// Reads `kind`; each of its objects wakes these keys at start and when it changes. Only a key that no pass
+  /// has yet run for needs this, since reads are subscriptions.
+  Controller& keys_from(const Kind& kind, KeysOf keys_of, View view = {});
+  Controller& keys_from(KeySource source);
+  Controller& start_with(Key key);
+
+  /// The finalizer is stored before the first pass. When the object is deleted, `clean_up` runs instead of
+  /// the reconciler, and the finalizer goes once that returns done(). It may run twice, or with nothing to
+  /// clean.
+  Controller& finalizer(std::string name, ControllerSpec::Reconcile clean_up);
+  template <Resource T, class CleanUp>
+  Controller& finalizer(std::string name, CleanUp clean_up) {
+    return finalizer(std::move(name), decoding<T>(std::move(clean_up)));
+  }
+  /// A pass that takes longer is cancelled, and counts as failed.
+  Controller& deadline(Duration limit);
+  /// Every object gets a pass this often, give or take a tenth.
+  Controller& resync(Duration period);
+
+  const ControllerSpec& spec() const { return spec_; }
+
+ private:
+  friend class Family;
+
+  template <class T, class Reconcile>
+  static ControllerSpec::Reconcile decoding(Reconcile reconcile) {
+    return [reconcile = std::move(reconcile)](Context& ctx, const Object& object) -> Task<Outcome> {
+      const auto value = decode<T>(object);
+      co_return co_await reconcile(ctx, value);
+    };
+  }
+  void declare_read(std::vector<Access>& declared, const Kind& kind, View view);
+
+  ControllerSpec spec_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,140 @@
+// The cache's reads and state. How it changes is in cache_updates.cpp.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <troupe/actors/core/cache/cache.hpp>
+
+namespace troupe {
+
+Cache::Cache(CacheSpec spec) : spec_(std::move(spec)), trim_(spec_.kind, spec_.projection, spec_.managers) {}
+
+CacheState Cache::state(ReadSet* reader) const {
+  const std::scoped_lock lock(mutex_);
+  if (reader != nullptr) reader->subscribe(make_topic(this, TopicType::availability));
+  return state_;
+}
+
+std::optional<Error> Cache::trouble() const {
+  const std::scoped_lock lock(mutex_);
+  return trouble_;
+}
+
+bool Cache::namespaced() const {
+  const std::scoped_lock lock(mutex_);
+  return namespaced_;
+}
+
+std::size_t Cache::size() const {
+  const std::scoped_lock lock(mutex_);
+  return store_.size();
+}
+
+Handle Cache::listen(std::shared_ptr<Router> router, std::function<void()> on_state) {
+  const std::scoped_lock lock(mutex_);
+  listeners_[next_id_] = {std::move(router), std::move(on_state)};
+  return Handle([self = shared_from_this(), id = next_id_++] {
+    const std::scoped_lock lock(self->mutex_);
+    self->listeners_.erase(id);
+  });
+}
+
+void Cache::set_state(CacheState state) {
+  if (std::exchange(state_, state) == state) return;
+  const Cause cause{CauseType::change,
+                    spec_.kind.name + (state == CacheState::synced ? " is served" : " is no longer served")};
+  for (const auto& [id, listener] : listeners_) {
+    listener.router->notify(make_topic(this, TopicType::availability), cause);
+    listener.on_state();
+  }
+}
+
+void Cache::set_trouble(const Error* error) {
+  const std::scoped_lock lock(mutex_);
+  if (error == nullptr && !trouble_) return;
+  trouble_ = error == nullptr ? std::nullopt : std::optional(error->during("watching " + spec_.kind.name));
+  for (const auto& [id, listener] : listeners_) listener.on_state();
+}
+
+std::string Cache::scope_of(std::string_view ns) const {
+  if (spec_.namespaces.empty()) return "";
+  return ns.empty() ? spec_.namespaces.front() : std::string(ns);
+}
+
+bool Cache::covers(const Key& key) const {
+  return (spec_.name.empty() || spec_.name == key.name) &&
+         (spec_.namespaces.empty() || key.ns.empty() ||
+          std::ranges::find(spec_.namespaces, key.ns) != spec_.namespaces.end());
+}
+
+void Cache::require_watched(std::string_view ns) const {
+  if (covers({std::string(ns), spec_.name})) return;
+  throw Error(fmt::format(R"({} is watched in {} only, not in "{}")", spec_.kind.name,
+                          fmt::join(spec_.namespaces, ", "), ns));
+}
+
+void Cache::throw_stale(Doubted& doubted, const ReadSet& reader) const {
+  if (doubted.readers.empty() || doubted.readers.back() != reader.who())
+    doubted.readers.push_back(reader.who());
+  throw Error(ErrorKind::stale, "waiting for a live read of a " + spec_.kind.name);
+}
+
+Object Cache::get(const Key& key, ReadSet& reader, bool subscribe) {
+  const std::scoped_lock lock(mutex_);
+  const auto ns = namespaced_ ? std::string_view(key.ns) : "";
+  require_watched(ns);
+  if (subscribe) reader.subscribe(make_topic(this, TopicType::key, ns, key.name));
+  // The scope is a guess until the kind has been listed.
+  if (subscribe && state_ != CacheState::synced) reader.subscribe(make_topic(this, TopicType::availability));
+  if (!doubts_.empty()) {
+    const auto doubt = doubts_.find({std::string(ns), key.name});
+    if (doubt != doubts_.end()) throw_stale(doubt->second, reader);
+  }
+  return store_.find(ns, key.name);
+}
+
+std::vector<Object> Cache::list(std::string_view ns, const Selector& selector, std::string_view owner_uid,
+                                ReadSet& reader, bool subscribe) {
+  const std::scoped_lock lock(mutex_);
+  if (!namespaced_) ns = "";
+  require_watched(ns);
+  if (subscribe) {
+    if (state_ != CacheState::synced) reader.subscribe(make_topic(this, TopicType::availability));
+    if (!owner_uid.empty()) {
+      reader.subscribe(make_topic(this, TopicType::owner, owner_uid));
+    } else if (selector.matches_everything()) {
+      reader.subscribe(make_topic(this, TopicType::collection, ns));
+    } else {
+      reader.subscribe(this, ns, selector);
+    }
+  }
+  const auto doubt = doubts_.lower_bound({std::string(ns), ""});
+  if (doubt != doubts_.end() && (ns.empty() || doubt->first.ns == ns)) throw_stale(doubt->second, reader);
+  return store_.select(ns, selector, owner_uid);
+}
+
+bool Cache::holds(const Key& key) const {
+  const std::scoped_lock lock(mutex_);
+  return static_cast<bool>(store_.find(key.ns, key.name));
+}
+
+std::vector<Object> Cache::contents() {
+  const std::scoped_lock lock(mutex_);
+  return store_.select("", {}, "");
+}
+
+void Cache::on_doubt(std::function<void()> callback) {
+  const std::scoped_lock lock(mutex_);
+  on_doubt_ = std::move(callback);
+}
+
+std::optional<Cache::Doubt> Cache::next_doubt() const {
+  const std::scoped_lock lock(mutex_);
+  if (doubts_.empty()) return std::nullopt;
+  // The oldest, so that a key that keeps falling in doubt cannot hold up the others.
+  const auto oldest =
+      std::ranges::min_element(doubts_, {}, [](const auto& entry) { return entry.second.ticket; });
+  return Doubt{oldest->first, oldest->second.ticket};
+}
+
+}  // namespace troupe

@@ -1,0 +1,139 @@
+// What one watch selects, kept at least as new as every write that this process has made.
+//
+// A write's reply goes straight in, ahead of the watch, and the key is remembered until the watch catches up,
+// so that older events cannot undo it. A write of unknown outcome puts its key in doubt: reads of it throw
+// ErrorKind::stale until a live read is in, and then the readers are woken.
+#pragma once
+
+#include <optional>
+
+#include <troupe/actors/core/cache/router.hpp>
+#include <troupe/actors/core/cache/store.hpp>
+#include <troupe/base/error.hpp>
+#include <troupe/base/executor.hpp>
+#include <troupe/k8s/client/trim.hpp>
+
+namespace troupe {
+
+/// Caches of one cluster are shared when all of this matches.
+struct CacheSpec {
+  Kind kind;
+  std::vector<std::string> namespaces;  ///< None for all.
+  Selector selector;
+  std::string name;  ///< If set, the one object to watch.
+  std::vector<std::string> projection;
+  std::vector<std::string> managers;  ///< Whose `managedFields` entries to keep.
+
+  bool operator==(const CacheSpec&) const = default;
+  bool filtered() const { return !selector.matches_everything() || !name.empty(); }
+};
+
+enum class CacheState : std::uint8_t { syncing, synced, unserved };
+
+struct WriteOutcome {
+  enum class Type : std::uint8_t { refused, stored, gone, unknown };
+  Type type = Type::refused;
+  Object object;  ///< As stored, or as last seen before it went.
+};
+
+/// Safe on any thread.
+class Cache : public std::enable_shared_from_this<Cache> {
+ public:
+  explicit Cache(CacheSpec spec);
+
+  const CacheSpec& spec() const { return spec_; }
+  const Trim& trim() const { return trim_; }
+  CacheState state(ReadSet* reader = nullptr) const;
+  std::optional<Error> trouble() const;
+  bool namespaced() const;
+  std::size_t size() const;
+  /// `on_state` is called, under the cache's lock, when state() or trouble() changes.
+  Handle listen(std::shared_ptr<Router> router, std::function<void()> on_state);
+
+  /// Empty if absent. `subscribe` is false where something else wakes the reader.
+  Object get(const Key& key, ReadSet& reader, bool subscribe = true);
+  std::vector<Object> list(std::string_view ns, const Selector& selector, std::string_view owner_uid,
+                           ReadSet& reader, bool subscribe = true);
+  /// These two neither subscribe nor mind doubts.
+  bool holds(const Key& key) const;
+  std::vector<Object> contents();
+
+  /// Between these two the writer is not woken by changes to the key; afterwards it is, by any but its own.
+  void begin_write(const Key& key, const Subscriber& writer);
+  void end_write(const Key& key, const Subscriber& writer, const WriteOutcome& outcome);
+
+  // The rest is for the watch actor. `scope` is the watched namespace, or empty.
+  void listed(const std::string& scope, std::vector<Object> objects, std::string_view version, bool went_back,
+              bool namespaced);
+  void observed(const Object& object, bool deleted);
+  void reached(const std::string& scope, std::string_view version);
+  void set_unserved();
+  void set_trouble(const Error* error);
+
+  struct Doubt {
+    Key key;
+    std::uint64_t ticket;
+  };
+  /// Is called, under the cache's lock, when a key falls in doubt.
+  void on_doubt(std::function<void()> callback);
+  std::optional<Doubt> next_doubt() const;
+  /// `found` is what a list at `version`, begun after next_doubt(), held for the key.
+  void resolve(const Doubt& doubt, const Object& found, std::string_view version);
+
+ private:
+  struct Listener {
+    std::shared_ptr<Router> router;
+    std::function<void()> on_state;
+  };
+  struct Flight {
+    Subscriber writer;
+    std::vector<std::string> missed;  ///< Versions of the changes it was spared; empty text for a deletion.
+  };
+  struct Echo {
+    Subscriber writer;
+    std::string version;
+  };
+  /// What we know of a key that the watch has not yet told.
+  struct Lead {
+    std::string version;   ///< Events up to this one are old news.
+    std::string dead_uid;  ///< So are all those of this incarnation.
+    std::vector<Echo> echoes;
+    std::vector<Flight> flights;
+  };
+  struct Doubted {
+    std::uint64_t ticket = 0;
+    std::vector<Subscriber> readers;
+  };
+  using Leads = std::map<Key, Lead>;
+
+  std::string scope_of(std::string_view ns) const;
+  bool covers(const Key& key) const;
+  void require_watched(std::string_view ns) const;
+  bool is_news(const Key& key, std::string_view version) const;
+  bool is_old_news(Lead& lead, const Object& object, bool deleted);
+  void catch_up(const std::string& scope, std::string_view version, bool wake_writers);
+  void learn_stored(const Key& key, const Object& reply, const Subscriber& writer);
+  void learn_gone(const Key& key, const Object& last_seen, const Subscriber& writer);
+  void put(const Key& key, const Object& after, const Subscriber* writer = nullptr);
+  void forget_if_settled(Leads::iterator lead);
+  [[noreturn]] void throw_stale(Doubted& doubted, const ReadSet& reader) const;
+  void wake(const Subscriber& subscriber, const Key& key) const;
+  void set_state(CacheState state);
+
+  const CacheSpec spec_;
+  const Trim trim_;
+
+  mutable std::mutex mutex_;
+  CacheState state_ = CacheState::syncing;
+  std::optional<Error> trouble_;
+  bool namespaced_ = true;
+  Store store_;
+  std::map<std::string, std::string> versions_;  ///< How far the watch of each listed scope has come.
+  Leads leads_;
+  std::map<Key, Doubted> doubts_;
+  std::uint64_t next_id_ = 0;
+  std::map<std::uint64_t, Listener> listeners_;
+  std::function<void()> on_doubt_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,220 @@
+// How a cache merges what it hears from lists, watch events, replies to writes and live reads.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <troupe/actors/core/cache/cache.hpp>
+
+namespace troupe {
+namespace {
+
+/// A version that cannot be compared counts as neither.
+bool after(std::string_view version, std::string_view other) { return compare_versions(version, other) > 0; }
+bool up_to(std::string_view version, std::string_view other) {
+  return !other.empty() && compare_versions(version, other) <= 0;
+}
+
+}  // namespace
+
+void Cache::wake(const Subscriber& subscriber, const Key& key) const {
+  subscriber.router->deliver(
+      {.cause = {CauseType::change, fmt::format("{} {} changed", spec_.kind.name, key.str())},
+       .slots = {subscriber.slot}});
+}
+
+void Cache::put(const Key& key, const Object& after, const Subscriber* writer) {
+  const Object before = store_.find(key.ns, key.name);
+  if (!before && !after) return;
+  store_.replace(before, after);
+  if (before && after && same_content(before, after)) return;
+
+  std::vector<Subscriber> spared;
+  if (writer != nullptr) spared.push_back(*writer);
+  if (const auto lead = leads_.find(key); lead != leads_.end()) {
+    for (auto& flight : lead->second.flights) {
+      flight.missed.emplace_back(after.resource_version());
+      spared.push_back(flight.writer);
+    }
+  }
+  const Change change{this, before, after, spared, state_ != CacheState::synced};
+  for (const auto& [id, listener] : listeners_) listener.router->changed(change);
+}
+
+void Cache::forget_if_settled(Leads::iterator lead) {
+  const auto& [version, dead_uid, echoes, flights] = lead->second;
+  if (version.empty() && dead_uid.empty() && flights.empty()) leads_.erase(lead);
+}
+
+bool Cache::is_news(const Key& key, std::string_view version) const {
+  const auto watched = versions_.find(scope_of(key.ns));
+  if (watched != versions_.end() && !after(version, watched->second)) return false;
+  const auto lead = leads_.find(key);
+  return lead == leads_.end() || !up_to(version, lead->second.version);
+}
+
+void Cache::listed(const std::string& scope, std::vector<Object> objects, std::string_view version,
+                   bool went_back, bool namespaced) {
+  const std::scoped_lock lock(mutex_);
+  namespaced_ = namespaced;
+  versions_[scope] = version;
+  const auto by_name = [](const Object& object) { return std::pair(object.ns(), object.name()); };
+  std::ranges::sort(objects, {}, by_name);
+  const auto in_list = [&](std::string_view ns, std::string_view name) {
+    const auto found = std::ranges::lower_bound(objects, std::pair(ns, name), {}, by_name);
+    return found != objects.end() && by_name(*found) == std::pair(ns, name) ? *found : Object();
+  };
+
+  for (auto& [key, lead] : leads_) {
+    if (scope_of(key.ns) != scope) continue;
+    if (went_back) lead.version = version;
+    const bool list_is_newer = lead.version.empty() || up_to(lead.version, version);
+    if (went_back || (list_is_newer && in_list(key.ns, key.name).uid() != lead.dead_uid))
+      lead.dead_uid.clear();
+  }
+  catch_up(scope, version, true);
+  const auto we_know_better = [this](const Key& key) {
+    const auto lead = leads_.find(key);
+    return lead != leads_.end() && !(lead->second.version.empty() && lead->second.dead_uid.empty());
+  };
+
+  for (const auto& held : store_.select(namespaced ? scope : "", {}, "")) {
+    if (!in_list(held.ns(), held.name()) && !we_know_better(held.key())) put(held.key(), {});
+  }
+  for (const auto& object : objects) {
+    if (const auto key = object.key(); !we_know_better(key)) put(key, object);
+  }
+  if (!namespaced || versions_.size() >= spec_.namespaces.size()) set_state(CacheState::synced);
+}
+
+void Cache::reached(const std::string& scope, std::string_view version) {
+  const std::scoped_lock lock(mutex_);
+  versions_[scope] = version;
+  catch_up(scope, version, false);
+}
+
+// A list skips events, so a writer may never hear that its reply held someone else's change.
+void Cache::catch_up(const std::string& scope, std::string_view version, bool wake_writers) {
+  for (auto next = leads_.begin(); next != leads_.end();) {
+    const auto entry = next++;
+    auto& [key, lead] = *entry;
+    if (scope_of(key.ns) != scope) continue;
+    if (wake_writers) {
+      for (const auto& echo : lead.echoes) wake(echo.writer, key);
+    }
+    if (after(lead.version, version)) continue;
+    lead.version.clear();
+    lead.echoes.clear();
+    forget_if_settled(entry);
+  }
+}
+
+bool Cache::is_old_news(Lead& lead, const Object& object, bool deleted) {
+  const auto version = object.resource_version();
+  const bool dead = !lead.dead_uid.empty() && object.uid() == lead.dead_uid;
+  const bool old = dead || up_to(version, lead.version);
+  const bool ours = std::erase_if(lead.echoes, [&](const Echo& echo) { return echo.version == version; }) > 0;
+  if (old && !ours && !dead) {
+    // Someone else's change, which the writers got inside their replies without having asked for it.
+    for (const auto& echo : lead.echoes) {
+      if (after(echo.version, version)) wake(echo.writer, object.key());
+    }
+  }
+  if (dead && deleted) lead.dead_uid.clear();
+  if (!after(lead.version, version)) {
+    lead.version.clear();
+    lead.echoes.clear();
+  }
+  return old;
+}
+
+void Cache::observed(const Object& object, bool deleted) {
+  const auto key = object.key();
+  const std::scoped_lock lock(mutex_);
+  versions_[scope_of(key.ns)] = object.resource_version();
+  if (const auto lead = leads_.find(key); lead != leads_.end()) {
+    const bool old = is_old_news(lead->second, object, deleted);
+    forget_if_settled(lead);
+    if (old) return;
+  }
+  put(key, deleted ? Object() : object);
+}
+
+void Cache::set_unserved() {
+  const std::scoped_lock lock(mutex_);
+  trouble_.reset();
+  // First, so that whoever is woken by an object going can tell that it was not deleted.
+  set_state(CacheState::unserved);
+  versions_.clear();
+  for (auto next = leads_.begin(); next != leads_.end();) {
+    next->second = {.flights = std::move(next->second.flights)};
+    forget_if_settled(next++);
+  }
+  for (const auto& object : store_.select("", {}, "")) put(object.key(), {});
+}
+
+void Cache::begin_write(const Key& key, const Subscriber& writer) {
+  const std::scoped_lock lock(mutex_);
+  if (covers(key)) leads_[key].flights.push_back({writer});
+}
+
+void Cache::end_write(const Key& key, const Subscriber& writer, const WriteOutcome& outcome) {
+  using enum WriteOutcome::Type;
+  const std::scoped_lock lock(mutex_);
+  if (!covers(key)) return;
+  auto& flights = leads_[key].flights;
+  const auto flight = std::ranges::find(flights, writer, &Flight::writer);
+  const auto missed = std::move(flight->missed);
+  flights.erase(flight);
+
+  const bool selected = outcome.type == stored && spec_.selector.matches(outcome.object.metadata()["labels"]);
+  const auto is_own = [&](const std::string& version) {
+    if (outcome.type == refused || outcome.type == unknown) return false;
+    return version == (selected ? outcome.object.resource_version() : "");
+  };
+  if (!std::ranges::all_of(missed, is_own)) wake(writer, key);
+
+  if (outcome.type == stored) learn_stored(key, outcome.object, writer);
+  if (outcome.type == gone) learn_gone(key, outcome.object, writer);
+  if (outcome.type == unknown) {
+    doubts_[key].ticket = next_id_++;
+    if (on_doubt_) on_doubt_();
+  }
+  forget_if_settled(leads_.find(key));
+}
+
+void Cache::learn_stored(const Key& key, const Object& reply, const Subscriber& writer) {
+  const auto version = reply.resource_version();
+  Lead& lead = leads_.at(key);
+  if (reply.uid() == lead.dead_uid) return;
+  if (!is_news(key, version)) return;
+  lead.version = version;
+  lead.echoes.push_back({writer, lead.version});
+  put(key, spec_.selector.matches(reply.metadata()["labels"]) ? trim_.keep(reply.view()) : Object(), &writer);
+}
+
+// The reply to a delete has no version, so the incarnation is barred until its DELETED event comes.
+void Cache::learn_gone(const Key& key, const Object& last_seen, const Subscriber& writer) {
+  const bool held = store_.find(key.ns, key.name).uid() == last_seen.uid();
+  const bool news = is_news(key, last_seen.resource_version());
+  if (!held && !news) return;
+  Lead& lead = leads_.at(key);
+  if (news) lead.version = last_seen.resource_version();
+  if (held || !spec_.filtered()) lead.dead_uid = last_seen.uid();
+  put(key, {}, &writer);
+}
+
+void Cache::resolve(const Doubt& doubt, const Object& found, std::string_view version) {
+  const std::scoped_lock lock(mutex_);
+  if (found) version = found.resource_version();
+  if (!version.empty() && is_news(doubt.key, version)) {
+    Lead& lead = leads_[doubt.key];
+    lead.version = version;
+    if (!found || found.uid() != lead.dead_uid) put(doubt.key, found);
+  }
+  const auto doubted = doubts_.find(doubt.key);
+  if (doubted == doubts_.end() || doubted->second.ticket != doubt.ticket) return;
+  for (const auto& reader : doubted->second.readers) wake(reader, doubt.key);
+  doubts_.erase(doubted);
+}
+
+}  // namespace troupe

@@ -1,0 +1,124 @@
+#include <troupe/actors/core/cluster/watch_actor.hpp>
+#include <troupe/base/await.hpp>
+#include <troupe/base/log.hpp>
+
+namespace troupe {
+namespace {
+
+constexpr Duration first_retry = 100ms;
+constexpr Duration longest_retry = 10s;
+
+std::string name_selector(std::string_view name) {
+  if (name.empty()) return "";
+  std::string selector = "metadata.name=";
+  for (const char letter : name) {
+    if (letter == '\\' || letter == ',' || letter == '=') selector += '\\';
+    selector += letter;
+  }
+  return selector;
+}
+
+}  // namespace
+
+class WatchActor::Feed final : public WatchSink {
+ public:
+  Feed(WatchActor& actor, std::string scope)
+      : actor_(actor),
+        cache_(*actor.cache_),
+        scope_(std::move(scope)),
+        reflector_(*actor.client_, actor.query(scope_, cache_.spec().name), cache_.trim(), *this,
+                   actor.options_) {
+    restart();
+  }
+
+  void restart() {
+    fiber_.cancel();
+    fiber_ = actor_.self_.run(reflector_.run());
+  }
+
+  void listed(std::vector<Object> objects, std::string_view version, bool went_back) override {
+    const auto resource = actor_.client_->discovery().known(cache_.spec().kind);
+    const bool namespaced = resource ? resource->namespaced : cache_.namespaced();
+    cache_.listed(scope_, std::move(objects), version, went_back, namespaced);
+    if (namespaced) actor_.self_.send(FirstListed{});
+  }
+  void stored(Object object) override { cache_.observed(object, false); }
+  void deleted(Object last_state) override { cache_.observed(last_state, true); }
+  void reached(std::string_view version) override { cache_.reached(scope_, version); }
+  void unserved() override { cache_.set_unserved(); }
+
+  void trouble(const Error* error) override {
+    const std::string text = error == nullptr ? "" : error->what();
+    if (std::exchange(last_trouble_, text) == text) return;
+    cache_.set_trouble(error);
+    // The shard actor reports a cluster that does not answer, once for all its watches.
+    if (error == nullptr || error->no_answer()) return;
+    log::warn("a watch failed and will be retried", {{"kind", cache_.spec().kind.name},
+                                                     {"host", actor_.client_->requester().options().host},
+                                                     {"error", text}});
+  }
+
+ private:
+  WatchActor& actor_;
+  Cache& cache_;
+  std::string scope_;
+  std::string last_trouble_;
+  Reflector reflector_;
+  Fiber fiber_;
+};
+
+WatchActor::WatchActor(ActorRef<WatchActor> self, std::shared_ptr<Client> client,
+                       std::shared_ptr<Cache> cache, ReflectorOptions options)
+    : self_(std::move(self)), client_(std::move(client)), cache_(std::move(cache)), options_(options) {}
+
+WatchActor::~WatchActor() { cache_->on_doubt(nullptr); }
+
+Query WatchActor::query(std::string ns, std::string_view name) const {
+  const auto& spec = cache_->spec();
+  return {spec.kind, std::move(ns), spec.selector.str(), name_selector(name),
+          cache_->trim().needs_only_metadata()};
+}
+
+void WatchActor::start() {
+  cache_->on_doubt([self = self_] { self.send(Doubted{}); });
+  const auto& namespaces = cache_->spec().namespaces;
+  feeds_.push_back(std::make_unique<Feed>(*this, namespaces.empty() ? "" : namespaces.front()));
+  receive(Doubted{});
+}
+
+// The other namespaces wait for the first, which shows whether the kind has namespaces at all.
+void WatchActor::receive(FirstListed /*message*/) {
+  const auto& namespaces = cache_->spec().namespaces;
+  while (feeds_.size() < namespaces.size())
+    feeds_.push_back(std::make_unique<Feed>(*this, namespaces[feeds_.size()]));
+}
+
+void WatchActor::receive(Reconnect /*message*/) {
+  for (const auto& feed : feeds_) feed->restart();
+  settling_.cancel();
+  receive(Doubted{});
+}
+
+void WatchActor::receive(Doubted /*message*/) {
+  if (!settling_.running()) settling_ = self_.run(settle_doubts());
+}
+
+// A list of one name rather than a get: it needs no right that the watch lacks, and an absence has a version.
+Task<> WatchActor::settle_doubts() {
+  auto retry = first_retry;
+  while (const auto doubt = cache_->next_doubt()) {
+    Object found;
+    const auto version = co_await attempt(client_->list(
+        query(doubt->key.ns, doubt->key.name), 0, [&](JsonView item) { found = cache_->trim().keep(item); },
+        [] {}));
+    if (version || version.error().kind() == ErrorKind::unserved) {
+      cache_->resolve(*doubt, found, version.value_or(""));
+      retry = first_retry;
+    } else {
+      co_await sleep_for(retry);
+      retry = std::min(retry * 2, longest_retry);
+    }
+  }
+}
+
+}  // namespace troupe

@@ -1,0 +1,144 @@
+#include <troupe/actors/core/fleet/fleet_actor.hpp>
+
+namespace troupe {
+namespace {
+
+constexpr Duration rebuild_delay = 5s;
+// Beyond the workers, for watches that are starting, lists and Events.
+constexpr std::size_t spare_requests = 4;
+
+bool same(const Result<ClusterConfig>& left, const Result<ClusterConfig>& right) {
+  if (left && right) return *left == *right;
+  return !left && !right && std::string_view(left.error().what()) == right.error().what();
+}
+
+}  // namespace
+
+FleetActor::FleetActor(ActorRef<FleetActor> self, std::shared_ptr<FamilyState> family,
+                       std::function<void()> on_known)
+    : self_(std::move(self)), family_(std::move(family)), on_known_(std::move(on_known)) {}
+
+FleetActor::~FleetActor() {
+  family_->board().wake_through(nullptr);
+  for (const auto& [name, shard] : shards_) family_->board().leave(name);
+}
+
+void FleetActor::start() {
+  source_ = self_.run(
+      family_->options().shards([this](std::vector<ShardEntry> entries) { set_shards(std::move(entries)); }));
+}
+
+void FleetActor::set_shards(std::vector<ShardEntry> entries) {
+  std::set<std::string> names;
+  for (auto& [name, config] : entries) {
+    names.insert(name);
+    const auto known = shards_.find(name);
+    if (known != shards_.end() && same(known->second.config, config)) continue;
+    log::info(known == shards_.end() ? "a shard joined" : "a shard's configuration changed",
+              {{"cluster", name}});
+    connect(name, std::move(config));
+  }
+  std::erase_if(shards_, [&](const auto& shard) {
+    if (names.contains(shard.first)) return false;
+    log::info("a shard left", {{"cluster", shard.first}});
+    family_->board().leave(shard.first);
+    return true;
+  });
+  if (const auto on_known = std::exchange(on_known_, nullptr)) on_known();
+}
+
+Actor<Supervisor> FleetActor::spawn_supervisor(const Member& member, const ClusterConfig& config) {
+  Host& host = family_->host();
+  const auto& options = family_->options();
+  const auto on_crash = [self = self_, member](const Error& error) { self.send(Crashed{member, error}); };
+  const auto on_health = [self = self_, member](const std::optional<Error>& problem) {
+    self.send(Health{member, problem});
+  };
+  const auto on_status = [self = self_, member](const SupervisorStatus& status) {
+    self.send(Status{member, status});
+  };
+  const auto cluster = std::make_shared<Cluster>(
+      host.executor, *host.network, host.metrics, config,
+      Cluster::Options{
+          .shard = {.name = member.name,
+                    .watches = {.streaming_lists = host.streaming_lists},
+                    .probe_interval = options.shard_timeout,
+                    .probe_timeout = options.shard_timeout,
+                    .on_health = on_health},
+          .client = {.user_agent = options.field_manager + "/troupe",
+                     .request_timeout = options.shard_timeout,
+                     .max_in_flight =
+                         static_cast<std::size_t>(options.shard_scheduling.workers) + spare_requests},
+          .on_crash = on_crash});
+  return Actor<Supervisor>::spawn(host.executor, on_crash, family_, cluster,
+                                  Supervisor::Options{.shard_id = member.id, .on_status = on_status});
+}
+
+void FleetActor::connect(const std::string& name, Result<ClusterConfig> config) {
+  Shard& shard = shards_[name] = {.id = ++last_id_, .config = std::move(config)};
+  family_->board().join(name, shard.id);
+  try {
+    if (!shard.config) throw shard.config.error();
+    shard.supervisor = spawn_supervisor({name, shard.id}, *shard.config);
+  } catch (const Error& error) {
+    log::error("a shard's configuration cannot be used", {{"cluster", name}, {"error", error.what()}});
+    shard.unreachable = Error(ErrorKind::unreachable, error.what());
+    publish(name, shard);
+  }
+}
+
+FleetActor::Shard* FleetActor::find(const Member& member) {
+  const auto shard = shards_.find(member.name);
+  return shard != shards_.end() && shard->second.id == member.id ? &shard->second : nullptr;
+}
+
+void FleetActor::publish(const std::string& name, const Shard& shard) {
+  family_->board().set_problem(name, shard.unreachable ? shard.unreachable : shard.obstacle);
+}
+
+void FleetActor::receive(Health message) {
+  Shard* shard = find(message.member);
+  if (shard == nullptr || !shard->supervisor) return;
+  shard->supervisor.send(Supervisor::Pause{message.problem.has_value()});
+  shard->unreachable = std::move(message.problem);
+  publish(message.member.name, *shard);
+}
+
+void FleetActor::receive(Status message) {
+  Shard* shard = find(message.member);
+  if (shard == nullptr || !shard->supervisor) return;
+  shard->obstacle = std::move(message.status.obstacle);
+  publish(message.member.name, *shard);
+}
+
+void FleetActor::receive(const Crashed& message) {
+  Shard* shard = find(message.member);
+  if (shard == nullptr) return;
+  log::error("a shard's actor crashed and will be restarted",
+             {{"cluster", message.member.name}, {"error", message.error.what()}});
+  shard->supervisor = {};
+  shard->obstacle = message.error;
+  shard->rebuild = self_.send_after(rebuild_delay, Rebuild{message.member});
+  publish(message.member.name, *shard);
+}
+
+void FleetActor::receive(const Rebuild& message) {
+  if (const Shard* shard = find(message.member)) connect(message.member.name, shard->config);
+}
+
+void FleetActor::receive(const Supervisor::Resync& message) {
+  for (const auto& [name, shard] : shards_) {
+    if (shard.supervisor) shard.supervisor.send(message);
+  }
+}
+
+void FleetActor::receive(const Supervisor::Drain& message) {
+  source_.cancel();
+  for (auto& [name, shard] : shards_) {
+    shard.rebuild.cancel();
+    // One that does not answer has nothing to finish.
+    if (shard.supervisor && !shard.unreachable) shard.supervisor.send(message);
+  }
+}
+
+}  // namespace troupe

@@ -1,0 +1,100 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <troupe/actors/core/pass/pass.hpp>
+
+namespace troupe {
+
+Context::Context(detail::Pass& pass)
+    : ClusterView(pass, pass.controller().local), hub_(pass, pass.controller().hub) {}
+
+const Key& Context::key() const { return pass().key(); }
+
+Time Context::now() const {
+  return std::chrono::floor<std::chrono::seconds>(pass().host().executor.wall_time());
+}
+
+std::uint64_t Context::random() const { return pass().host().executor.random(); }
+
+void Context::log(log::Level level, std::string_view message, log::Fields fields) const {
+  pass().log(level, message, fields);
+}
+
+void Context::event(const Object& regarding, EventType type, std::string reason, std::string note) {
+  if (pass().host().dry_run) return;
+  pass().workplace().events.record(regarding, type, std::move(reason), std::move(note));
+}
+
+void* Context::own_state(std::type_index type, Make make_one) {
+  auto& value = pass().memory().state[type];
+  if (!value) value = make_one();
+  return value.get();
+}
+
+void* Context::shared_state(std::type_index type, Make make_one) {
+  return pass().family().shared(type, make_one);
+}
+
+Task<Handle> Context::lock(std::string name) { return pass().family().lock(std::move(name)); }
+
+void Context::check_gate() const { pass().family().gate().check(); }
+
+bool Context::admit(const OutsideCall& call) {
+  if (!call.changes_something) return true;
+  check_gate();
+  pass().record_write("call " + call.name, "");
+  return !pass().host().dry_run;
+}
+
+const std::function<std::any(const Key&)>* Context::fake_of(const std::string& name) const {
+  const auto& fakes = pass().host().fakes;
+  const auto fake = fakes.find(name);
+  return fake == fakes.end() ? nullptr : &fake->second;
+}
+
+Task<HttpResponse> Context::http(std::string url, HttpRequest request, HttpOptions options) {
+  if (!url.starts_with("http://") && !url.starts_with("https://"))
+    throw Error("a URL must begin with http:// or https://");
+  url.resize(std::min(url.find('#'), url.size()));
+  const auto path = std::min(url.find_first_of("/?", url.find("://") + 3), url.size());
+  options.connection.server = url.substr(0, path);
+  request.target = (url[path] == '/' ? "" : "/") + url.substr(path);
+
+  // The rest of a URL may hold a key.
+  const auto name = request.method + " " + host_of(url);
+  const bool reads = request.method == "GET" || request.method == "HEAD";
+  if (!admit({name, options.changes_something.value_or(!reads)})) co_return HttpResponse();
+  try {
+    const auto transport = pass().family().connect(options.connection);
+    co_return co_await wait_for<HttpResponse>(
+        [&](const Reply<HttpResponse>& reply) { return transport->send(std::move(request), reply); },
+        options.timeout);
+  } catch (const Error& error) {
+    throw error.during(name);
+  }
+}
+
+std::vector<ShardResult> Context::dispatch(const std::string& channel, detail::Parcel parcel, bool last) {
+  const auto receives = [&](const Controller& controller) {
+    return controller.spec().name == channel && controller.spec().work_type == parcel.type;
+  };
+  if (std::ranges::none_of(pass().family().family().controllers(), receives)) {
+    throw Error(fmt::format(
+        R"(nothing receives from the channel "{}": add family.shard_controller(channel, ...))", channel));
+  }
+  if (pass().workplace().shard_id != 0) throw Error("only a controller on the hub can dispatch work");
+  return pass().family().board().dispatch(channel, key(), std::move(parcel), last, pass().reader());
+}
+
+void Context::withdraw(const std::string& channel) { pass().family().board().withdraw(channel, key()); }
+
+bool Context::has_work(const std::string& channel, const Key& key) const {
+  return pass().family().board().assignment(channel, key).work != nullptr;
+}
+
+void Context::report(std::string name, std::string value) {
+  pass().report()[std::move(name)] = std::move(value);
+}
+
+}  // namespace troupe

@@ -1,0 +1,201 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <troupe/actors/core/pass/pass.hpp>
+
+namespace troupe::detail {
+namespace {
+
+// A conflict is a race that the next pass wins. Only one that keeps coming back is worth telling anyone.
+constexpr int quiet_conflicts = 5;
+
+bool is_race(const Error& error) { return error.status().code == 409 || error.kind() == ErrorKind::stale; }
+
+std::string incarnation(const Object& object) {
+  return fmt::format("{}@{}", object.uid(), object.resource_version());
+}
+
+Json finalizers_patch(const Object& object, const std::string& name, bool wanted) {
+  Json names = Json::array();
+  for (const auto other : object.metadata()["finalizers"].elements()) {
+    if (!other.is(name)) names.push_back(other.string());
+  }
+  if (wanted) names.push_back(name);
+  return {{"metadata", {{"finalizers", names}}}};
+}
+
+}  // namespace
+
+Pass::Pass(std::shared_ptr<const Workplace> workplace, Key key, Turn turn)
+    : workplace_(std::move(workplace)),
+      controller_(workplace_->controllers[turn.controller]),
+      key_(std::move(key)),
+      turn_(std::move(turn)),
+      reader_({workplace_->router, turn_.slot}),
+      id_(host().executor.random()),
+      started_(host().executor.now()),
+      running_(controller_.metrics->running()) {}
+
+Memory& Pass::memory() {
+  if (!turn_.memory) turn_.memory = std::make_shared<Memory>();
+  return *turn_.memory;
+}
+
+void Pass::log(log::Level level, std::string_view message, log::Fields fields) const {
+  if (!log::enabled(level)) return;
+  const auto id = fmt::format("{:016x}", id_);
+  std::vector<log::Field> all{{"controller", controller_.spec.name}};
+  if (workplace_->shard_id != 0) all.push_back({"cluster", controller_.local.cluster->name()});
+  all.insert(all.end(), {{"namespace", key_.ns}, {"name", key_.name}, {"reconcileID", id}});
+  all.insert(all.end(), fields);
+  log::write(level, message, all);
+}
+
+void Pass::record_write(std::string description, std::string_view content) {
+  turn_.wrote = true;
+  if (host().dry_run) {
+    log(log::Level::info, "dry run", {{"would", description}});
+    dry_run_hash_ = make_topic(nullptr, {}, std::to_string(dry_run_hash_), description, content);
+  }
+  if (writes_.size() < History::max_writes_per_pass) writes_.push_back(std::move(description));
+}
+
+void Pass::supersede(const Object& base, const Object& reply) {
+  if (reply.resource_version() != base.resource_version()) successors_[incarnation(base)] = reply;
+}
+
+Object Pass::latest(const Object& read) const {
+  Object object = read;
+  while (!successors_.empty()) {
+    const auto next = successors_.find(incarnation(object));
+    if (next == successors_.end()) break;
+    object = next->second;
+  }
+  return object;
+}
+
+void Pass::load_object() {
+  turn_.object_exists = true;  // Until it is known not to, since the read may throw.
+  Context ctx(*this);
+  object_ = ctx.get(*controller_.spec.kind, key_).value_or(Object());
+  turn_.object_exists = static_cast<bool>(object_);
+  if (!object_) return;
+  const auto uid_hash = std::hash<std::string_view>()(object_.uid());
+  const auto earlier = std::exchange(turn_.uid_hash, uid_hash);
+  if (earlier == uid_hash || earlier == 0) return;
+  turn_.memory.reset();
+  turn_.failures = 0;
+}
+
+Task<Outcome> Pass::reconcile(Context& ctx) {
+  const auto& spec = controller_.spec;
+  if (spec.receive) {
+    assignment_ = family().board().assignment(spec.name, key_);
+    skipped_ = !assignment_.work;
+    turn_.object_exists = !skipped_;
+    co_return skipped_ ? forget() : co_await spec.receive(ctx, assignment_.work.get());
+  }
+  if (spec.kind) load_object();
+  if (object_ && !spec.finalizer.empty()) {
+    const bool held = object_.has_finalizer(spec.finalizer);
+    if (held && object_.terminating()) co_return co_await finalize(ctx);
+    if (!held && !object_.terminating()) {
+      object_ = co_await ctx.patch(object_, finalizers_patch(object_, spec.finalizer, true));
+    }
+  }
+  skipped_ = !spec.sees_absence && (!object_ || object_.terminating());
+  co_return skipped_ ? forget() : co_await spec.reconcile(ctx, object_);
+}
+
+Task<Outcome> Pass::finalize(Context& ctx) {
+  const auto& spec = controller_.spec;
+  const auto outcome = co_await spec.clean_up(ctx, object_);
+  if (outcome.type == Outcome::Type::again || outcome.type == Outcome::Type::after) co_return outcome;
+  const auto current = latest(object_);
+  const auto released =
+      co_await attempt(ctx.patch(current, finalizers_patch(current, spec.finalizer, false)));
+  if (!released && !released.error().not_found()) throw released.error();
+  co_return forget();
+}
+
+Task<> Pass::run() {
+  Context ctx(*this);
+  try {
+    conclude(co_await reconcile(ctx));
+  } catch (const Error& error) {
+    auto result = PassResult::failed;
+    if (error.kind() == ErrorKind::stale) result = PassResult::stale;
+    if (error.kind() == ErrorKind::terminal) result = PassResult::failed_for_good;
+    fail(error, result);
+  } catch (...) {
+    controller_.metrics->panicked();
+    fail(current_error(), PassResult::failed);
+  }
+}
+
+void Pass::conclude(const Outcome& outcome) {
+  ended_ = true;
+  turn_.delay = outcome.delay;
+  if (outcome.type == Outcome::Type::again) turn_.result = PassResult::again;
+  if (outcome.type == Outcome::Type::after) turn_.result = PassResult::after;
+  if (outcome.type == Outcome::Type::forget) {
+    workplace_->router->retain(turn_.slot, {});
+    turn_.memory.reset();
+  } else {
+    reader_.drop_unread();
+  }
+}
+
+void Pass::fail(const Error& error, PassResult result) {
+  ended_ = true;
+  error_ = error;
+  turn_.result = result;
+  const bool routine = is_race(error) && turn_.failures < quiet_conflicts;
+  log(routine || result == PassResult::stale ? log::Level::debug : log::Level::error, "a pass failed",
+      {{"error", error.what()}});
+}
+
+void Pass::report_to_hub() {
+  if (error_ && is_race(*error_) && turn_.failures < quiet_conflicts) return;
+  if (turn_.result == PassResult::again) return;
+  const auto state = error_ ? ShardResult::State::failed : ShardResult::State::done;
+  family().board().report(controller_.spec.name, key_, assignment_.version, workplace_->shard_id,
+                          {controller_.local.cluster->name(), state, error_, std::move(report_)});
+}
+
+Turn Pass::finish() {
+  running_.cancel();
+  if (!ended_) {
+    fail(Error("the pass was cancelled at its deadline of " + format_duration(controller_.spec.deadline)),
+         PassResult::timed_out);
+  }
+  if (assignment_.work) report_to_hub();
+  // The pass may have deleted its own object, and is spared the echo of that.
+  if (turn_.wrote && object_) turn_.object_exists = controller_.primary->holds(key_);
+  if (skipped_) return std::move(turn_);
+
+  const auto took = host().executor.now() - started_;
+  controller_.metrics->ended(turn_.result, took);
+  PassRecord record{
+      .controller = controller_.spec.name,
+      .cluster = controller_.local.cluster->name(),
+      .key = key_,
+      .cause = turn_.cause,
+      .started = host().executor.wall_time() - std::chrono::floor<std::chrono::microseconds>(took),
+      .took = took,
+      .writes = std::move(writes_),
+      .result = turn_.result,
+      .error = error_ ? std::string(truncate_utf8(error_->what(), 1024)) : "",
+      .queued = turn_.queued};
+  log(log::Level::debug, "a pass ended", {{"cause", turn_.cause.str()}});
+  if (const auto& on_pass = family().options().on_pass) on_pass(record);
+  host().history.add(std::move(record));
+
+  // Nothing was stored, so asking for another pass would only find the same to do.
+  if (dry_run_hash_ != 0 && std::exchange(memory().last_dry_run, dry_run_hash_) == dry_run_hash_) {
+    turn_.result = PassResult::done;
+  }
+  return std::move(turn_);
+}
+
+}  // namespace troupe::detail

@@ -1,0 +1,80 @@
+// The reading half of ClusterView.
+#include <fmt/format.h>
+
+#include <troupe/actors/core/pass/permission.hpp>
+
+namespace troupe {
+
+const std::string& ClusterView::cluster_name() const { return site_.cluster->name(); }
+
+Key ClusterView::key_of(const Name& name) const {
+  return {name.ns.empty() ? pass_.key().ns : name.ns, name.name};
+}
+
+bool ClusterView::serves(const Kind& kind) {
+  return detail::cache_to_read(pass_, site_, kind).state(&pass_.reader()) == CacheState::synced;
+}
+
+std::optional<Object> ClusterView::get(const Kind& kind, const Name& name) {
+  Cache& cache = detail::cache_to_read(pass_, site_, kind);
+  const auto key = key_of(name);
+  const bool is_own_object = &cache == pass_.controller().primary.get() && key == pass_.key();
+  auto object = cache.get(key, pass_.reader(), !is_own_object);
+  if (!object) return std::nullopt;
+  if (object.partial() && !cache.trim().projects()) {
+    throw Error(ErrorKind::terminal, fmt::format("{} {} cannot be read: it is not JSON of at most {} levels",
+                                                 kind.name, key.str(), max_json_depth));
+  }
+  return object;
+}
+
+std::vector<Object> ClusterView::list(const Kind& kind, const Filter& filter) {
+  return detail::cache_to_read(pass_, site_, kind)
+      .list(filter.ns.value_or(pass_.key().ns), filter.selector, filter.owner_uid, pass_.reader(),
+            filter.subscribe);
+}
+
+std::vector<Object> ClusterView::children(const Kind& kind) {
+  const auto uid = pass_.object().uid();
+  if (uid.empty()) return {};
+  auto owned = list(kind, {.owner_uid = std::string(uid)});
+  std::erase_if(owned, [&](const Object& object) { return !object.controller()["uid"].is(uid); });
+  return owned;
+}
+
+Task<std::optional<Object>> ClusterView::fetch(Kind kind, Name name) {
+  detail::require_live_read(pass_, site_, kind);
+  const auto object = co_await site_.cluster->client()->get(kind, key_of(name));
+  if (!object) co_return std::nullopt;
+  co_return Trim(kind, {}, pass_.family().hosted().managers).keep(object->view());
+}
+
+Task<std::vector<Object>> ClusterView::fetch_list(Kind kind, Filter filter) {
+  detail::require_live_read(pass_, site_, kind);
+  auto objects = co_await site_.cluster->client()->list({.kind = std::move(kind),
+                                                         .ns = filter.ns.value_or(pass_.key().ns),
+                                                         .label_selector = filter.selector.str()});
+  if (filter.owner_uid.empty()) co_return objects;
+  std::erase_if(objects, [&](const Object& object) {
+    return std::ranges::none_of(object.metadata()["ownerReferences"].elements(),
+                                [&](JsonView owner) { return owner["uid"].is(filter.owner_uid); });
+  });
+  co_return objects;
+}
+
+void ClusterView::skip_undecodable(const Object& object, const Error& error) const {
+  pass_.log(log::Level::warn, "left an object out of a list, since it cannot be decoded",
+            {{"kind", object["kind"].raw_string()}, {"object", object.key().str()}, {"error", error.what()}});
+}
+
+const Object& ClusterView::origin_of(const Metadata& metadata) {
+  if (!metadata.origin) {
+    throw Error(ErrorKind::terminal,
+                fmt::format(R"("{}" was not read from a cluster: get it first)", metadata.name));
+  }
+  return metadata.origin;
+}
+
+Object ClusterView::latest(const Object& read) const { return pass_.latest(read); }
+
+}  // namespace troupe

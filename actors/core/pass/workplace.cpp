@@ -1,0 +1,97 @@
+#include <algorithm>
+
+#include <troupe/actors/core/pass/workplace.hpp>
+
+namespace troupe::detail {
+namespace {
+
+CacheSpec cache_spec(const FamilyState& family, const Access& access, const ControllerSpec& controller) {
+  CacheSpec spec{
+      .kind = access.kind,
+      .namespaces = access.view.ns.empty() ? family.options().namespaces : std::vector{access.view.ns},
+      .selector = Selector::parse(access.view.selector),
+      .name = access.view.name,
+      .projection = access.view.projection,
+      .managers = family.hosted().managers};
+  if (!spec.projection.empty()) {
+    if (access.owns) spec.projection.emplace_back("metadata.ownerReferences");
+    if (controller.kind == access.kind && !controller.finalizer.empty())
+      spec.projection.emplace_back("metadata.finalizers");
+    if (!spec.selector.matches_everything()) spec.projection.emplace_back("metadata.labels");
+  }
+  for (auto* names : {&spec.namespaces, &spec.projection}) {
+    std::ranges::sort(*names);
+    names->erase(std::ranges::unique(*names).begin(), names->end());
+  }
+  return spec;
+}
+
+std::vector<Binding> bind_all(const FamilyState& family, Cluster& cluster,
+                              const std::vector<Access>& declared, const ControllerSpec& controller) {
+  std::vector<Binding> bindings;
+  bindings.reserve(declared.size());
+  for (const auto& access : declared) {
+    bindings.push_back(
+        {&access, access.cached() ? cluster.cache(cache_spec(family, access, controller)) : nullptr});
+  }
+  return bindings;
+}
+
+EventOptions event_options(const std::shared_ptr<FamilyState>& family) {
+  return {.controller = family->options().field_manager,
+          .instance = family->host().identity,
+          .api = family->options().event_api,
+          .before_send = [family] { family->gate().check(); }};
+}
+
+}  // namespace
+
+const Binding* Site::find(const Kind& kind) const {
+  const auto found =
+      std::ranges::find_if(bindings, [&](const Binding& binding) { return binding.access->kind == kind; });
+  return found == bindings.end() ? nullptr : &*found;
+}
+
+Workplace::Workplace(std::shared_ptr<FamilyState> family_state, const std::shared_ptr<Cluster>& cluster,
+                     std::uint64_t shard_id, std::shared_ptr<Router> router)
+    : family(std::move(family_state)),
+      cluster(cluster),
+      shard_id(shard_id),
+      router(std::move(router)),
+      events(cluster->client(), event_options(family)) {
+  for (const auto& controller : family->family().controllers()) {
+    const auto& spec = controller.spec();
+    if (spec.on_shards != (shard_id != 0)) continue;
+    BoundController bound{.spec = spec,
+                          .metrics = family->hosted().metrics.at(spec.name),
+                          .local = {.cluster = cluster,
+                                    .bindings = bind_all(*family, *cluster, spec.access, spec),
+                                    .dynamic = spec.dynamic},
+                          .hub = {.cluster = family->hub(),
+                                  .bindings = bind_all(*family, *family->hub(), spec.hub_access, spec),
+                                  .is_hub_of_shard = true}};
+    if (spec.kind) bound.primary = bound.local.find(*spec.kind)->cache;
+    controllers.push_back(std::move(bound));
+  }
+}
+
+std::vector<std::pair<std::shared_ptr<Cache>, bool>> Workplace::caches() const {
+  std::vector<std::pair<std::shared_ptr<Cache>, bool>> found;
+  for (const auto& controller : controllers) {
+    for (const Site* site : {&controller.local, &controller.hub}) {
+      for (const auto& [access, cache] : site->bindings) {
+        if (!cache) continue;
+        const auto known =
+            std::ranges::find_if(found, [&](const auto& entry) { return entry.first == cache; });
+        if (known == found.end()) {
+          found.emplace_back(cache, access->view.optional);
+        } else {
+          known->second = known->second && access->view.optional;
+        }
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace troupe::detail

@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include <troupe/actors/core/pass/writer.hpp>
+
+namespace troupe::detail {
+namespace {
+
+/// Tells the caches of a write from its start to its end, also when the pass is cancelled in between.
+class Flight {
+ public:
+  Flight(std::vector<std::shared_ptr<Cache>> caches, Key key, Subscriber writer)
+      : caches_(std::move(caches)), key_(std::move(key)), writer_(std::move(writer)) {
+    for (const auto& cache : caches_) cache->begin_write(key_, writer_);
+  }
+  Flight(const Flight&) = delete;
+  Flight& operator=(const Flight&) = delete;
+  ~Flight() {
+    for (const auto& cache : caches_) cache->end_write(key_, writer_, outcome_);
+  }
+
+  void so_far(WriteOutcome::Type type, Object object = {}) { outcome_ = {type, std::move(object)}; }
+
+ private:
+  std::vector<std::shared_ptr<Cache>> caches_;
+  Key key_;
+  Subscriber writer_;
+  WriteOutcome outcome_;
+};
+
+/// The write may have been stored, or its refusal shows that the cache is behind.
+bool leaves_doubt(const Error& error, Verb verb) {
+  return error.outcome_unknown() || error.status().code == 409 || (error.not_found() && verb != Verb::create);
+}
+
+std::string describe(const Write& write) {
+  return fmt::format("{} {} {}{}{}", to_string(write.verb), write.kind.name, write.key.str(),
+                     write.subresource.empty() ? "" : " ", write.subresource);
+}
+
+std::size_t target_of(const Write& write) { return std::hash<std::string>()(describe(write)); }
+
+}  // namespace
+
+void PassWriter::subscribe(const Kind& kind, const Key& key) const {
+  const auto* binding = site_.find(kind);
+  if (binding == nullptr || !binding->cache) return;
+  if (binding->cache == pass_.controller().primary && key == pass_.key()) return;
+  pass_.reader().subscribe(make_topic(binding->cache.get(), TopicType::key, key.ns, key.name));
+}
+
+Task<Object> PassWriter::send(Write write, Object base) const {
+  using enum WriteOutcome::Type;
+  auto& family = pass_.family();
+  family.gate().check();
+  write.field_manager = family.options().field_manager;
+  write.dry_run = pass_.host().dry_run;
+  const auto description = describe(write);
+  const auto verb = write.verb;
+  const bool dry_run = write.dry_run;
+  // The reply from another subresource, such as scale, is not the object.
+  const bool replies_with_object = write.subresource.empty() || write.subresource == "status";
+  const Trim trim(write.kind, {}, family.hosted().managers);
+  pass_.record_write(description, write.body);
+
+  Flight flight(dry_run ? std::vector<std::shared_ptr<Cache>>() : site_.cluster->caches_of(write.kind),
+                write.key, pass_.reader().who());
+  const auto before_send = [&] {
+    family.gate().check();
+    flight.so_far(unknown);
+  };
+  const auto reply =
+      co_await attempt(site_.cluster->client()->write(std::move(write), {.before_send = before_send}));
+  if (!reply) {
+    flight.so_far(leaves_doubt(reply.error(), verb) ? unknown : refused);
+    throw reply.error().during(description);
+  }
+  if (!replies_with_object) co_return *reply;
+  const Object kept = *reply ? trim.keep(reply->view()) : Object();
+  if (is_gone(*reply)) {
+    flight.so_far(gone, *reply ? *reply : base);
+  } else {
+    flight.so_far(stored, *reply);
+  }
+  co_return kept;
+}
+
+bool PassWriter::is_futile(const Write& write, std::string_view intent, const Object& current) const {
+  const auto* memory = pass_.memory_if_any();
+  if (memory == nullptr) return false;
+  const auto known = memory->futile_writes.find(target_of(write));
+  return known != memory->futile_writes.end() &&
+         known->second.intent == std::hash<std::string_view>()(intent) &&
+         known->second.version == current.resource_version() &&
+         pass_.host().executor.now() < known->second.expires;
+}
+
+// It is tried again once a resync period has passed, since a CRD may have gained the field that it pruned.
+void PassWriter::note_futile(const Write& write, std::string_view intent, const Object& reply) const {
+  if (pass_.host().dry_run) return;
+  const auto now = pass_.host().executor.now();
+  auto& futile = pass_.memory().futile_writes;
+  // Swept each time its size doubles, which keeps the cost linear.
+  if (std::has_single_bit(futile.size())) {
+    std::erase_if(futile, [now](const auto& entry) { return entry.second.expires <= now; });
+  }
+  futile[target_of(write)] = {std::hash<std::string_view>()(intent), std::string(reply.resource_version()),
+                              now + pass_.controller().spec.resync};
+}
+
+}  // namespace troupe::detail

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <mutex>
+#include <set>
+
+#include <troupe/actors/core/api/history.hpp>
+#include <troupe/base/executor.hpp>
+#include <troupe/base/metrics.hpp>
+
+namespace troupe {
+
+/// One controller's series, under controller-runtime's names, summed over clusters. Safe on any thread.
+class ControllerMetrics : public std::enable_shared_from_this<ControllerMetrics> {
+ public:
+  ControllerMetrics(Executor& executor, Metrics& metrics, const std::string& controller, int workers);
+
+  void added() const { adds_.add(); }
+  void depth(bool backlog, int change) const { (backlog ? backlog_depth_ : fresh_depth_).add(change); }
+  void waited(Duration time) const { queue_time_.observe(to_seconds(time)); }
+  void retried() const { retries_.add(); }
+  void panicked() const { panics_.add(); }
+  /// The pass counts as running until the Handle is dropped.
+  Handle running();
+  void ended(PassResult result, Duration took) const;
+
+ private:
+  void refresh_unfinished();
+
+  Executor& executor_;
+  std::array<Counter, 4> results_;  ///< success, error, requeue, requeue_after
+  Counter errors_, terminal_errors_, panics_, timeouts_, adds_, retries_;
+  Histogram reconcile_time_, queue_time_, work_time_;
+  Gauge max_workers_, active_workers_, fresh_depth_, backlog_depth_, unfinished_, longest_;
+
+  std::mutex mutex_;
+  std::multiset<Instant> starts_;
+  bool refreshing_ = false;
+};
+
+}  // namespace troupe

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <troupe/actors/core/api/family.hpp>
+#include <troupe/actors/core/cluster/cluster.hpp>
+#include <troupe/actors/core/fleet/board.hpp>
+#include <troupe/actors/core/supervision/controller_metrics.hpp>
+#include <troupe/actors/core/supervision/gate.hpp>
+#include <troupe/actors/core/supervision/host.hpp>
+
+namespace troupe {
+
+/// A family with what lasts as long as the process.
+struct HostedFamily {
+  HostedFamily(std::shared_ptr<Host> host, Family family, std::vector<std::string> managers);
+
+  std::shared_ptr<Host> host;
+  Family family;
+  /// Of every family in the process, so that their caches can be shared.
+  std::vector<std::string> managers;
+  std::map<std::string, std::shared_ptr<ControllerMetrics>> metrics;
+};
+
+/// What a family's actors share during one term of leadership. Safe on any thread.
+class FamilyState : public std::enable_shared_from_this<FamilyState> {
+ public:
+  FamilyState(std::shared_ptr<const HostedFamily> hosted, std::shared_ptr<Cluster> hub, Instant open_until);
+
+  const HostedFamily& hosted() const { return *hosted_; }
+  Host& host() const { return *hosted_->host; }
+  const Family& family() const { return hosted_->family; }
+  const FamilyOptions& options() const { return hosted_->family.options(); }
+  const std::shared_ptr<Cluster>& hub() const { return hub_; }
+  Gate& gate() { return gate_; }
+  Board& board() { return board_; }
+
+  Task<Handle> lock(std::string name);
+  void* shared(std::type_index type, std::shared_ptr<void> (*make)());
+  /// Keeps the connections of the most recently used outside services.
+  std::shared_ptr<Transport> connect(const ClusterConfig& config);
+
+ private:
+  struct Lock {
+    Semaphore turn{1};
+    std::size_t users = 0;
+  };
+
+  std::shared_ptr<const HostedFamily> hosted_;
+  std::shared_ptr<Cluster> hub_;
+  Gate gate_;
+  Board board_;
+
+  std::mutex mutex_;
+  std::map<std::string, Lock> locks_;
+  std::map<std::type_index, std::shared_ptr<void>> shared_;
+  std::vector<std::pair<ClusterConfig, std::shared_ptr<Transport>>> services_;
+};
+
+}  // namespace troupe

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <any>
+#include <map>
+
+#include <troupe/actors/core/api/history.hpp>
+#include <troupe/base/metrics.hpp>
+#include <troupe/k8s/auth/network.hpp>
+
+namespace troupe {
+
+/// What the families of one process share. A test gives its own executor, network and fakes.
+struct Host {
+  Executor& executor;
+  std::shared_ptr<Network> network;
+  Metrics metrics;
+  /// Names this replica in Leases and Events.
+  std::string identity = "troupe";
+  bool dry_run = false;
+  bool streaming_lists = false;
+  /// Answer named blocking calls in place of the real ones.
+  std::map<std::string, std::function<std::any(const Key&)>> fakes;
+  History history;
+};
+
+}  // namespace troupe

@@ -1,0 +1,120 @@
+// How a supervisor waits for its caches and finds its first keys.
+#include <fmt/format.h>
+
+#include <troupe/actors/core/supervision/supervisor.hpp>
+
+namespace troupe {
+namespace {
+
+std::vector<Key> own_key(const Object& object) { return {object.key()}; }
+
+KeysOf controller_key(const Kind& owner_kind, std::shared_ptr<Client> client) {
+  return [owner_kind, client = std::move(client)](const Object& child) -> std::vector<Key> {
+    const auto owner = child.controller();
+    if (!owner["kind"].is(owner_kind.name) ||
+        Kind::group_of(owner["apiVersion"].raw_string()) != owner_kind.group()) {
+      return {};
+    }
+    const auto resource = client->discovery().known(owner_kind);
+    if (!resource) return {};
+    return {{std::string(resource->namespaced ? child.ns() : ""), owner["name"].string()}};
+  };
+}
+
+}  // namespace
+
+Supervisor::Supervisor(ActorRef<Supervisor> self, std::shared_ptr<FamilyState> family,
+                       const std::shared_ptr<Cluster>& cluster, Options options)
+    : self_(std::move(self)),
+      options_(std::move(options)),
+      router_(std::make_shared<Router>([self = self_](Wake wake) { self.send(std::move(wake)); })),
+      workplace_(
+          std::make_shared<const detail::Workplace>(std::move(family), cluster, options_.shard_id, router_)),
+      scheduling_(options_.shard_id == 0 ? workplace_->family->options().scheduling
+                                         : workplace_->family->options().shard_scheduling),
+      retries_(scheduling_.back_off),
+      roster_(workplace_->controllers),
+      resyncs_(workplace_->controllers.size()) {}
+
+Supervisor::~Supervisor() {
+  router_->close();
+  for (SlotId id = 0; id < roster_.slot_count(); ++id) {
+    const auto& slot = roster_.slot(id);
+    if (slot.pending) workplace_->controllers[*roster_.controller_of(id)].metrics->depth(slot.backlog, -1);
+  }
+}
+
+void Supervisor::start() {
+  if (options_.shard_id == 0) workplace_->family->board().wake_through(router_);
+  for (const auto& [cache, optional] : workplace_->caches()) {
+    feeds_.push_back(cache->listen(router_, [self = self_] { self.send(CachesChanged{}); }));
+  }
+  receive(CachesChanged{});
+}
+
+void Supervisor::receive(CachesChanged /*message*/) {
+  if (started_) return;
+  SupervisorStatus status{.started = true};
+  for (const auto& [cache, optional] : workplace_->caches()) {
+    const auto state = cache->state();
+    if (state == CacheState::synced || (state == CacheState::unserved && optional)) continue;
+    status.started = false;
+    if (status.obstacle) continue;
+    status.obstacle = cache->trouble();
+    if (state == CacheState::unserved) status.obstacle = not_served(cache->spec().kind);
+  }
+  if (status.started) begin_work();
+  if (options_.on_status) options_.on_status(status);
+}
+
+void Supervisor::begin_work() {
+  started_ = true;
+  workplace_->family->board().listen(
+      workplace_->cluster->name(), options_.shard_id,
+      [self = self_](const std::string& channel, const Key& key) { self.send(WorkChanged{channel, key}); });
+  for (std::size_t index = 0; index < workplace_->controllers.size(); ++index) begin_controller(index);
+  dispatch();
+}
+
+// Each mapping is made before its cache is read, so that no change falls between the two.
+void Supervisor::begin_controller(std::size_t index) {
+  const auto& controller = workplace_->controllers[index];
+  const auto& spec = controller.spec;
+  const auto wake_first = [&](Key key) { wake(roster_.slot_for(index, std::move(key)), {}, true); };
+  const auto feed_from = [&](Cache& cache, const KeysOf& keys_of) {
+    router_->map(&cache, index, keys_of, true);
+    for (const auto& object : cache.contents()) {
+      for (auto& key : derive_keys(keys_of, object)) wake_first(std::move(key));
+    }
+  };
+
+  if (controller.primary) feed_from(*controller.primary, own_key);
+  for (const auto& [kind, keys_of] : spec.mappings) {
+    const auto& cache = controller.local.find(kind)->cache;
+    if (!cache)
+      throw Error(fmt::format(R"(controller "{}" cannot take keys from {}, which it reads live)", spec.name,
+                              kind.name));
+    feed_from(*cache, keys_of);
+  }
+  for (const auto& [access, cache] : controller.local.bindings) {
+    if (!access->owns || !cache || !spec.kind) continue;
+    router_->map(cache.get(), index, controller_key(*spec.kind, controller.local.cluster->client()), false);
+  }
+  if (spec.receive) {
+    for (auto& key : workplace_->family->board().keys(spec.name)) wake_first(std::move(key));
+  }
+  for (const auto& source : spec.sources) {
+    feeds_.push_back(source([router = router_, index](Key key, std::string why) {
+      router->deliver({.cause = {CauseType::outside, std::move(why)}, .keys = {{index, std::move(key)}}});
+    }));
+  }
+  arm_resync(index);
+}
+
+void Supervisor::arm_resync(std::size_t controller) {
+  const auto period = workplace_->controllers[controller].spec.resync;
+  resyncs_[controller] = self_.send_after(
+      self_.executor().between(period - period / 10, period + period / 10), Resync{controller});
+}
+
+}  // namespace troupe

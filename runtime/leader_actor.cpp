@@ -1,0 +1,159 @@
+#include <fmt/format.h>
+
+#include <troupe/runtime/leader_actor.hpp>
+
+namespace troupe {
+namespace {
+
+using enum FamilyStatus::Phase;
+
+constexpr Duration first_retry = 250ms;
+constexpr Duration longest_retry = 5s;
+// A CRD that was applied together with the manager takes a moment to be served.
+constexpr Duration wait_for_crds = 3s;
+constexpr Duration crd_poll = 1s;
+
+std::set<Kind> required_kinds(const Family& family) {
+  std::set<Kind> kinds;
+  for (const auto& controller : family.controllers()) {
+    const auto& spec = controller.spec();
+    for (const auto& access : spec.on_shards ? spec.hub_access : spec.access) {
+      if (!access.view.optional) kinds.insert(access.kind);
+    }
+  }
+  return kinds;
+}
+
+}  // namespace
+
+LeaderActor::LeaderActor(ActorRef<LeaderActor> self, std::shared_ptr<const HostedFamily> family,
+                         std::shared_ptr<Cluster> hub, Options options)
+    : self_(std::move(self)), family_(std::move(family)), hub_(std::move(hub)), options_(std::move(options)) {
+  if (options_.lease) elector_.emplace(hub_->client(), *options_.lease, family_->host->metrics);
+}
+
+void LeaderActor::start() { life_ = self_.run(live()); }
+
+void LeaderActor::publish(FamilyStatus::Phase phase, std::string problem) {
+  options_.on_status({family_->family.name(), phase, std::move(problem)});
+}
+
+Task<std::vector<Kind>> LeaderActor::missing_kinds() {
+  std::vector<Kind> missing;
+  for (const auto& kind : required_kinds(family_->family)) {
+    for (auto retry = first_retry;; retry = std::min(retry * 2, longest_retry)) {
+      const auto found = co_await attempt(hub_->client()->discovery().resolve(kind));
+      if (found) break;
+      if (found.error().kind() == ErrorKind::unserved) {
+        missing.push_back(kind);
+        break;
+      }
+      if (retry == first_retry && !found.error().no_answer()) {
+        log::error("cannot check for a kind; retrying",
+                   {{"kind", kind.name}, {"error", found.error().what()}});
+      }
+      publish(checking, found.error().what());
+      co_await sleep_for(retry);
+    }
+  }
+  co_return missing;
+}
+
+Task<> LeaderActor::live() {
+  const auto& name = family_->family.name();
+  auto missing = co_await missing_kinds();
+  for (auto waited = 0ns; !missing.empty() && waited < wait_for_crds; waited += crd_poll) {
+    co_await sleep_for(crd_poll);
+    missing = co_await missing_kinds();
+  }
+  if (!missing.empty()) {
+    std::vector<std::string> names;
+    names.reserve(missing.size());
+    for (const auto& kind : missing) names.push_back(fmt::format("{} ({})", kind.name, kind.api_version));
+    co_return publish(
+        failed, fmt::format("the cluster does not serve {}: install the CRD first", fmt::join(names, ", ")));
+  }
+  if (!elector_) co_return begin_term();
+
+  while (!stopping_) {
+    publish(standing_by);
+    log::info("waiting for the Lease", {{"family", name}, {"lease", options_.lease->lease.str()}});
+    may_write_until_ = co_await elector_->acquire();
+    begin_term();
+    const auto reason = co_await elector_->hold([this](Instant until) {
+      may_write_until_ = until;
+      if (term_) term_->extend(until);
+    });
+    end_term();
+    log::error("lost the Lease and stopped all work", {{"family", name}, {"reason", reason}});
+  }
+}
+
+void LeaderActor::begin_term() {
+  const auto term = ++term_number_;
+  publish(syncing);
+  term_.emplace(
+      family_, hub_, may_write_until_,
+      Term::Callbacks{
+          .on_status = [self = self_, term](const auto& status) { self.send(Supervised{term, status}); },
+          .on_crash = [self = self_, term](const Error& error) { self.send(TermCrashed{term, error}); }});
+}
+
+void LeaderActor::end_term() {
+  ++term_number_;
+  term_.reset();
+  if (!stopping_) timer_.cancel();
+}
+
+void LeaderActor::receive(Supervised message) {
+  if (message.term != term_number_ || stopping_) return;
+  if (!message.status.started)
+    return publish(syncing, message.status.obstacle ? message.status.obstacle->what() : "");
+  log::info("started", {{"family", family_->family.name()}});
+  publish(running);
+}
+
+void LeaderActor::receive(const TermCrashed& message) {
+  if (message.term != term_number_) return;
+  log::error("a supervisor crashed and will be restarted",
+             {{"family", family_->family.name()}, {"error", message.error.what()}});
+  end_term();
+  if (stopping_) return;
+  publish(syncing, message.error.what());
+  timer_ = self_.send_after(first_retry * (1 << std::min(crashes_++, 7)), RestartTerm{});
+}
+
+void LeaderActor::receive(RestartTerm /*message*/) {
+  if (timer_ && !term_ && !stopping_) begin_term();
+}
+
+void LeaderActor::receive(Resync /*message*/) {
+  if (term_) term_->resync();
+}
+
+// The Lease is renewed while the passes end, so that no successor starts beside them.
+void LeaderActor::receive(Stop /*message*/) {
+  if (std::exchange(stopping_, true)) return;
+  if (!term_) return receive(Drained{true});
+  timer_ = self_.send_after(options_.shutdown_grace, Drained{false});
+  term_->drain(Handle([self = self_] { self.send(Drained{true}); }));
+}
+
+void LeaderActor::receive(Drained message) {
+  if (std::exchange(handing_over_, true)) return;
+  if (!message.in_time) {
+    log::warn("cancelled the passes that outlasted the shutdown grace", {{"family", family_->family.name()}});
+  }
+  timer_.cancel();
+  end_term();
+  life_.cancel();
+  // A cancelled pass may have a write in flight: then the Lease is left to run out.
+  life_ = self_.run(hand_over(message.in_time));
+}
+
+Task<> LeaderActor::hand_over(bool release) {
+  if (elector_ && release) co_await elector_->release();
+  publish(stopped);
+}
+
+}  // namespace troupe

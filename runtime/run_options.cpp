@@ -1,0 +1,74 @@
+#include <charconv>
+#include <cstdint>
+
+#include <troupe/base/error.hpp>
+#include <troupe/k8s/objects/names.hpp>
+#include <troupe/runtime/run_options.hpp>
+
+namespace troupe {
+namespace {
+
+void check_namespace(const std::string& name) {
+  if (!name.empty() && !is_dns_label(name)) throw Error("not the name of a namespace");
+}
+
+void check_address(const std::string& address) {
+  if (address == "0") return;
+  const auto colon = address.rfind(':');
+  const auto digits = std::string_view(address).substr(colon + 1);
+  std::uint16_t port = 0;
+  const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), port);
+  if (colon == std::string::npos || problem != std::errc() || end != digits.end()) {
+    throw Error("expected HOST:PORT or :PORT, or 0 for no listener");
+  }
+}
+
+}  // namespace
+
+void RunOptions::declare(Settings& settings) {
+  settings.environment_prefix("TROUPE_");
+  settings.add("kubeconfig", kubeconfig,
+               "The cluster to work on; else KUBECONFIG, the pod's own cluster, or ~/.kube/config");
+  settings.add("context", context, "The kubeconfig's context, if not its current one");
+  settings.add("watch-namespaces", watch_namespaces, "Watch only these namespaces").check(check_namespace);
+  settings.add("dry-run", dry_run,
+               "Log each write and have the server check it, but change nothing and take no Lease");
+  settings.add("streaming-lists", streaming_lists,
+               "Fill caches through watches where the server can, to spare its memory");
+
+  settings.add("leader-elect", leader_elect, "Run each family only while this replica holds its Lease");
+  settings
+      .add("leader-election-namespace", leader_election_namespace,
+           "Where the Leases are; else the pod's or the context's namespace")
+      .check(check_namespace);
+  settings.add("leader-elect-lease-duration", lease_duration, "How long others wait for a silent leader")
+      .at_least(1s);
+  settings
+      .add("leader-elect-renew-deadline", renew_deadline, "How long a leader writes without having renewed")
+      .at_least(1ms);
+  settings.add("leader-elect-retry-period", retry_period, "How often the Lease is renewed or tried")
+      .at_least(1ms);
+
+  settings.add("log-level", log_level, "The least to log").one_of({"debug", "info", "warn", "error", "off"});
+  settings.add("log-format", log_format, "How log lines look").one_of({"text", "json"});
+  settings.add("metrics-bind-address", metrics_bind_address, "Where to serve /metrics; 0 for nowhere")
+      .check(check_address);
+  settings
+      .add("health-probe-bind-address", health_probe_bind_address,
+           "Where to serve /healthz and /readyz; 0 for nowhere")
+      .check(check_address);
+  settings
+      .add("webhook-bind-address", webhook_bind_address,
+           "Reserved for admission webhooks; nothing listens yet")
+      .check(check_address);
+  settings.add("admin-bind-address", admin_bind_address, "Reserved for inspection; nothing listens yet")
+      .check(check_address);
+
+  settings.add("threads", threads, "Scheduler threads").at_least(1);
+  settings.add("stall-limit", stall_limit, "Fail /healthz once the scheduler has been stuck this long")
+      .at_least(1ms);
+  settings.add("shutdown-grace", shutdown_grace, "How long running passes get to end after SIGTERM")
+      .at_least(0s);
+}
+
+}  // namespace troupe
