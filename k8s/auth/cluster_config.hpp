@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <troupe/base/text.hpp>
@@ -22,11 +23,14 @@ struct Impersonation {
   bool operator==(const Impersonation&) const = default;
 };
 
+inline constexpr std::string_view exec_api_v1 = "client.authentication.k8s.io/v1";
+inline constexpr std::string_view exec_api_v1beta1 = "client.authentication.k8s.io/v1beta1";
+
 /// A program that prints credentials: a kubeconfig's `exec`.
 struct ExecConfig {
   enum class Interactive : std::uint8_t { never, if_available, always };
 
-  std::string api_version = "client.authentication.k8s.io/v1";
+  std::string api_version{exec_api_v1};
   std::string command;  ///< Searched in PATH unless it holds a slash.
   std::vector<std::string> args;
   StringMap env;
@@ -62,6 +66,10 @@ struct ClusterConfig {
   std::string password;
   std::optional<ExecConfig> exec;  ///< Unused if there is a token, a password or a certificate.
   Impersonation impersonate;
+
+  bool has_token() const { return !token.empty() || !token_file.empty(); }
+  bool has_password() const { return !username.empty() || !password.empty(); }
+  bool has_certificate() const { return !certificate_data.empty() || !certificate_file.empty(); }
 
   bool operator==(const ClusterConfig&) const = default;
 };

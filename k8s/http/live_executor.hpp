@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <utility>
 
 #include <troupe/base/executor.hpp>
 
@@ -12,7 +14,9 @@ class EventLoop;
 /// An exception that leaves a job is logged, and the thread goes on. Never destroy it from one of its jobs.
 class LiveExecutor final : public Executor {
  public:
-  /// At most this many offloaded jobs run at once. Their threads start when first needed.
+  /// Each sort of blocking work has its own pool, so that none can starve another.
+  enum class Pool : std::uint8_t { user, dns, files, plugins };
+  /// The size of each pool. Its threads start when first needed.
   static constexpr int max_blocking_threads = 8;
 
   explicit LiveExecutor(int threads = 1);
@@ -20,7 +24,8 @@ class LiveExecutor final : public Executor {
 
   void post(Job job) override;
   Handle after(Duration delay, Job job) override;
-  void offload(Job job) override;
+  void offload(Job job) override { offload_to(Pool::user, std::move(job)); }
+  void offload_to(Pool pool, Job job);
 
   Instant now() const override;
   MicroTime wall_time() const override;

@@ -36,6 +36,9 @@ class HttpServer {
   ~HttpServer();
 
   int port() const;
+  /// Connections made from now on get this certificate. Throws Error, and keeps the old one, if it is
+  /// unusable.
+  void replace_certificate(const std::string& certificate_pem, const std::string& key_pem);
 
  private:
   class Listener;
