@@ -116,11 +116,14 @@ Task<> MessageReader::advance(Connection& connection, Instant deadline) {
   if (!connection.input().empty()) {
     begun_ = true;
     ErrorCode error;
+    const bool in_head = !parser_->head_done();
     const auto used = parser_->feed(connection.input(), error);
     connection.consume(used);
     const bool starved = error == http::error::need_more;
-    // Beast does not bound the line before a chunk, or trailers.
-    if (error == http::error::header_limit || (starved && connection.input().size() > max_header_bytes_)) {
+    // Beast forgets the header lines that it has taken, and does not bound a chunk's first line or trailers.
+    head_bytes_ = in_head ? head_bytes_ + used : 0;
+    const auto unparsed = starved ? connection.input().size() : 0;
+    if (error == http::error::header_limit || head_bytes_ + unparsed > max_header_bytes_) {
       throw Error(Status{.code = 431},
                   fmt::format("the headers are over the limit of {} bytes", max_header_bytes_));
     }

@@ -54,6 +54,7 @@ class MessageReader {
   Expect expect_;
   std::size_t max_header_bytes_;
   std::unique_ptr<Parser> parser_;
+  std::size_t head_bytes_ = 0;
   bool begun_ = false;
 };
 
