@@ -43,7 +43,7 @@ class Manager {
 
   /// Lets running passes end, within the grace, and hands the Leases back.
   void stop();
-  /// Gives every object a pass.
+  /// Gives every object a pass, but for those that are backing off.
   void resync();
 
   std::vector<FamilyStatus> families() const;

@@ -69,7 +69,7 @@ class Context : public ClusterView {
   T& state() {
     return *static_cast<T*>(own_state(typeid(T), make<T>));
   }
-  /// One for the whole family and term. Use it only while holding a lock().
+  /// One for all the family's passes on this cluster, in this term. They may run at once: see lock().
   template <class T>
   T& shared() {
     return *static_cast<T*>(shared_state(typeid(T), make<T>));

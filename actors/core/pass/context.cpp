@@ -33,7 +33,10 @@ void* Context::own_state(std::type_index type, Make make_one) {
 }
 
 void* Context::shared_state(std::type_index type, Make make_one) {
-  return pass().family().shared(type, make_one);
+  const std::scoped_lock lock(pass().workplace().shared_mutex);
+  auto& value = pass().workplace().shared[type];
+  if (!value) value = make_one();
+  return value.get();
 }
 
 Task<Handle> Context::lock(std::string name) { return pass().family().lock(std::move(name)); }

@@ -42,6 +42,8 @@ struct Workplace {
   std::shared_ptr<Router> router;
   std::vector<BoundController> controllers;
   mutable EventRecorder events;
+  mutable std::mutex shared_mutex;
+  mutable std::map<std::type_index, std::shared_ptr<void>> shared;
 };
 
 }  // namespace troupe::detail

@@ -29,7 +29,7 @@ HostedFamily::HostedFamily(std::shared_ptr<Host> host, Family family, std::vecto
 
 FamilyState::FamilyState(std::shared_ptr<const HostedFamily> hosted, std::shared_ptr<Cluster> hub,
                          Instant open_until)
-    : hosted_(std::move(hosted)), hub_(std::move(hub)), gate_(host().executor, open_until) {}
+    : hosted_(std::move(hosted)), hub_(std::move(hub)), gate_(host(), open_until) {}
 
 Task<Handle> FamilyState::lock(std::string name) {
   std::unique_lock guard(mutex_);
@@ -42,13 +42,6 @@ Task<Handle> FamilyState::lock(std::string name) {
   });
   auto turn = co_await entry->second.turn.acquire();
   co_return Handle([use = std::move(use), turn = std::move(turn)] mutable { turn.cancel(); });
-}
-
-void* FamilyState::shared(std::type_index type, std::shared_ptr<void> (*make)()) {
-  const std::scoped_lock lock(mutex_);
-  auto& value = shared_[type];
-  if (!value) value = make();
-  return value.get();
 }
 
 std::shared_ptr<Transport> FamilyState::connect(const ClusterConfig& config) {

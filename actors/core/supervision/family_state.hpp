@@ -34,7 +34,6 @@ class FamilyState : public std::enable_shared_from_this<FamilyState> {
   Board& board() { return board_; }
 
   Task<Handle> lock(std::string name);
-  void* shared(std::type_index type, std::shared_ptr<void> (*make)());
   /// Keeps the connections of the most recently used outside services.
   std::shared_ptr<Transport> connect(const ClusterConfig& config);
 
@@ -51,7 +50,6 @@ class FamilyState : public std::enable_shared_from_this<FamilyState> {
 
   std::mutex mutex_;
   std::map<std::string, Lock> locks_;
-  std::map<std::type_index, std::shared_ptr<void>> shared_;
   std::vector<std::pair<ClusterConfig, std::shared_ptr<Transport>>> services_;
 };
 

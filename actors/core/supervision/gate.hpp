@@ -2,8 +2,7 @@
 
 #include <atomic>
 
-#include <troupe/base/error.hpp>
-#include <troupe/base/executor.hpp>
+#include <troupe/actors/core/supervision/host.hpp>
 
 namespace troupe {
 
@@ -11,17 +10,17 @@ namespace troupe {
 /// process that was paused wakes up believing that it leads. Safe on any thread.
 class Gate {
  public:
-  Gate(const Executor& clock, Instant open_until) : clock_(clock), open_until_(open_until) {}
+  Gate(const Host& host, Instant open_until) : host_(host), open_until_(open_until) {}
 
   void open_until(Instant deadline) { open_until_ = deadline; }
   void close() { open_until_ = Instant::min(); }
   void check() const {
-    if (clock_.now() >= open_until_.load())
+    if (host_.killed || host_.executor.now() >= open_until_.load())
       throw Error(ErrorKind::not_leader, "this replica no longer holds the Lease");
   }
 
  private:
-  const Executor& clock_;
+  const Host& host_;
   std::atomic<Instant> open_until_;
 };
 

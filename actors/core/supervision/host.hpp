@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <atomic>
 #include <map>
 
 #include <troupe/actors/core/api/history.hpp>
@@ -21,6 +22,8 @@ struct Host {
   /// Answer named blocking calls in place of the real ones.
   std::map<std::string, std::function<std::any(const Key&)>> fakes;
   History history;
+  /// Closes every gate at once: dropping a manager takes its actors a moment.
+  std::atomic<bool> killed = false;
 };
 
 }  // namespace troupe

@@ -61,9 +61,23 @@ void Supervisor::receive(Resync message) {
   for (SlotId id = 0; id < roster_.slot_count(); ++id) {
     if (!roster_.slot(id).live || (message.controller && roster_.controller_of(id) != message.controller))
       continue;
-    wake(id, CauseType::resync, true);
+    if (!message.spare_failing || roster_.slot(id).failures == 0) wake(id, CauseType::resync, true);
   }
   dispatch();
+}
+
+void Supervisor::receive(const Inspect& message) {
+  std::vector<ReconcilerState> states;
+  for (SlotId id = 0; id < roster_.slot_count(); ++id) {
+    const auto controller = roster_.controller_of(id);
+    if (!controller) continue;
+    const auto& slot = roster_.slot(id);
+    const auto record = roster_.record_of(id);
+    states.push_back({workplace_->controllers[*controller].spec.name, roster_.record(record).key,
+                      running_.contains(record), slot.pending, slot.failures});
+    if (slot.due != Instant::max()) states.back().timer = slot.due - self_.executor().now();
+  }
+  message.reply(std::move(states));
 }
 
 void Supervisor::receive(Pause message) {

@@ -13,6 +13,16 @@ struct SupervisorStatus {
   std::optional<Error> obstacle;
 };
 
+/// One reconciler of one object, as its supervisor sees it.
+struct ReconcilerState {
+  std::string controller;
+  Key key;
+  bool running = false;  ///< The object's actor is alive.
+  bool pending = false;
+  int failures = 0;
+  std::optional<Duration> timer;
+};
+
 /// Runs one family's controllers on one cluster. It starts when their caches are filled, collapses triggers,
 /// bounds how many passes run at once, keeps their timers and back-off, and spawns and retires object actors.
 class Supervisor {
@@ -41,6 +51,10 @@ class Supervisor {
   /// Gives every object a pass: of one controller, or of all.
   struct Resync {
     std::optional<std::size_t> controller;
+    bool spare_failing = false;
+  };
+  struct Inspect {
+    std::function<void(std::vector<ReconcilerState>)> reply;
   };
   /// Ending a pause resyncs.
   struct Pause {
@@ -63,6 +77,7 @@ class Supervisor {
   void receive(const ActorCrashed& message);
   void receive(TimerDue message);
   void receive(Resync message);
+  void receive(const Inspect& message);
   void receive(Pause message);
   void receive(Drain message);
 

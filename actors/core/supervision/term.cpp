@@ -18,8 +18,9 @@ Term::Term(std::shared_ptr<const HostedFamily> family, std::shared_ptr<Cluster> 
 }
 
 void Term::resync() const {
-  supervisor_.send(Supervisor::Resync{});
-  if (fleet_) fleet_.send(Supervisor::Resync{});
+  const Supervisor::Resync message{.spare_failing = true};
+  supervisor_.send(message);
+  if (fleet_) fleet_.send(message);
 }
 
 void Term::drain(Handle until) const {

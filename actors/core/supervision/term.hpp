@@ -20,7 +20,7 @@ class Term {
   ~Term() { state_->gate().close(); }
 
   void extend(Instant open_until) { state_->gate().open_until(open_until); }
-  /// Gives every object a pass now, on every cluster.
+  /// Gives every object a pass now, on every cluster, but for those that are backing off.
   void resync() const;
   /// Starts no more passes. `until` is dropped when the running ones have ended.
   void drain(Handle until) const;
