@@ -1,0 +1,29 @@
+#pragma once
+
+#include <troupe/actors/core/api/shards.hpp>
+#include <troupe/actors/nexus/references.hpp>
+
+namespace troupe::nexus {
+
+/// What every shard should hold for one algorithm or workgroup.
+struct Plan {
+  Kind kind;
+  Object original;  ///< Empty once it is deleted on the hub.
+  std::vector<Object> sources;
+  /// Required sources that the hub lacks. While there are any, only existing copies of the others are
+  /// refreshed.
+  std::vector<Reference> missing;
+
+  /// Compares what is copied, so that a status write on the hub is no new work for the shards.
+  bool operator==(const Plan& other) const;
+};
+
+Channel<Plan> channel_for(const Kind& kind);
+
+/// What a failing shard reports beside its error.
+namespace report {
+inline const std::string resource = "resource";  ///< The name of the object that it failed on.
+inline const std::string conflict = "conflict";  ///< Present if that object is someone else's.
+}  // namespace report
+
+}  // namespace troupe::nexus

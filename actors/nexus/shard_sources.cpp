@@ -1,0 +1,135 @@
+#include <algorithm>
+#include <set>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <troupe/actors/nexus/equality.hpp>
+#include <troupe/actors/nexus/ownership.hpp>
+#include <troupe/actors/nexus/shard_sources.hpp>
+
+namespace troupe::nexus {
+namespace {
+
+const std::string opaque = "Opaque";
+
+/// Empty for a ConfigMap.
+std::string type_of_copy(const Object& source) {
+  // The shard would fill such a Secret with a token of its own, or delete it.
+  return source["type"].is("kubernetes.io/service-account-token") ? opaque : source["type"].string();
+}
+
+void copy_content(Json& copy, const Object& source) {
+  for (const auto* field : {"data", "binaryData"}) {
+    copy.erase(field);
+    if (!source[field].empty()) copy[field] = parse_json(source[field].text());
+  }
+}
+
+}  // namespace
+
+Error report_conflict(Context& ctx, std::string_view name) {
+  ctx.report(report::resource, std::string(name));
+  ctx.report(report::conflict, "");
+  return Error(fmt::format(
+      R"(Resource "{}" already exists and is not managed by any Machine Learning Algorithm)", name));
+}
+
+// Algorithms that share a source take turns, so that each reads the last one's write rather than conflicting.
+Task<Handle> ShardSources::take_turn(const Object& object) {
+  return ctx_.lock(fmt::format("{} {} {}", ctx_.cluster_name(), object.kind().name, object.key().str()));
+}
+
+bool ShardSources::is_ours(const Object& copy) {
+  if (labelled(copy, options_) == Labelled::ours) return true;
+  return std::ranges::any_of(owners_of(copy), [&](const OwnerReference& owner) {
+    const auto* kind = algorithm_kind_of(owner);
+    const auto algorithm = kind == nullptr ? std::nullopt : ctx_.get(*kind, owner.name);
+    return algorithm && algorithm->uid() == owner.uid && labelled(*algorithm, options_) == Labelled::ours;
+  });
+}
+
+Task<Owners> ShardSources::living_owners(const Object& copy) {
+  Owners living;
+  for (auto& owner : owners_of(copy)) {
+    const auto* kind = algorithm_kind_of(owner);
+    if (kind != nullptr && ctx_.serves(*kind)) {
+      auto algorithm = ctx_.get(*kind, owner.name);
+      // Caches of two kinds are not in step, so only the server can say that it is gone.
+      if (!algorithm || algorithm->uid() != owner.uid) algorithm = co_await ctx_.fetch(*kind, owner.name);
+      if (!algorithm || algorithm->uid() != owner.uid) continue;
+    }
+    living.push_back(std::move(owner));
+  }
+  co_return living;
+}
+
+Task<bool> ShardSources::ensure_one(const Object& source, bool may_create) {
+  const Handle turn = co_await take_turn(source);
+  const auto kind = source.kind();
+  const auto copy = ctx_.get(kind, source.key());
+  if (copy ? copy->uid() == source.uid() : !may_create) co_return true;
+  if (copy && !is_ours(*copy)) co_return false;
+  if (copy && copy->terminating())
+    throw Error(fmt::format("{} {} is being deleted", kind.name, source.name()));
+
+  auto owners = copy ? co_await living_owners(*copy) : Owners();
+  add_owner(owners, algorithm_);
+  const auto type = type_of_copy(source);
+  // A type cannot be changed. The original made every copy Opaque, and those are left so.
+  const bool keeps_type = copy && (type.empty() || (*copy)["type"].is(opaque) || (*copy)["type"].is(type));
+  const bool keeps_data = copy && same_data(*copy, source);
+  if (keeps_type && keeps_data && owners == owners_of(*copy) && has_labels(*copy, options_)) co_return true;
+
+  Json wanted = copy ? copy->tree() : blank_copy(source);
+  add_labels(wanted, options_);
+  set_owners(wanted, owners);
+  if (!keeps_data) copy_content(wanted, source);
+  if (keeps_type) {
+    co_await ctx_.update(*copy, wanted);
+    co_return true;
+  }
+  if (!type.empty()) wanted["type"] = type;
+  if (copy) co_await ctx_.remove(*copy, {.guarded = true});
+  co_await ctx_.create(wanted);
+  co_return true;
+}
+
+Task<> ShardSources::ensure(const std::vector<Object>& sources, bool may_create) {
+  std::optional<Error> first_failure;
+  for (const auto& source : sources) {
+    const auto ensured = co_await attempt(ensure_one(source, may_create));
+    if (ensured.value_or(false) || first_failure) continue;
+    ctx_.report(report::resource, std::string(source.name()));
+    first_failure = ensured ? report_conflict(ctx_, source.name()) : ensured.error();
+    if (first_failure->no_answer()) break;
+  }
+  if (first_failure) throw Error(*first_failure);
+}
+
+Task<> ShardSources::release(const Object& owned) {
+  const Handle turn = co_await take_turn(owned);
+  const auto copy = ctx_.get(owned.kind(), owned.key());
+  if (!copy) co_return;
+  auto owners = owners_of(*copy);
+  if (std::erase_if(owners, [&](const OwnerReference& owner) { return owner.uid == algorithm_.uid(); }) == 0)
+    co_return;
+  if (owners.empty()) co_return co_await ctx_.remove(*copy, {.guarded = true});
+  auto edited = copy->tree();
+  set_owners(edited, owners);
+  co_await ctx_.update(*copy, edited);
+}
+
+Task<> ShardSources::release_others(const std::vector<Object>& sources) {
+  std::set<std::pair<Kind, std::string_view>> used;
+  for (const auto& source : sources) used.emplace(source.kind(), source.name());
+  for (const auto& kind : source_kinds) {
+    for (const auto& owned : ctx_.list(kind, {.owner_uid = std::string(algorithm_.uid())})) {
+      if (used.contains({kind, owned.name()})) continue;
+      ctx_.report(report::resource, std::string(owned.name()));
+      co_await release(owned);
+    }
+  }
+}
+
+}  // namespace troupe::nexus

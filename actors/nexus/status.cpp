@@ -1,0 +1,143 @@
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include <troupe/actors/nexus/status.hpp>
+#include <troupe/k8s/objects/names.hpp>
+
+namespace troupe::nexus {
+namespace {
+
+const std::string ready_type = "Ready";
+const std::string shard_type_prefix = "shard." + api_group + "/";
+
+namespace reason {
+const std::string ready = "AlgorithmReady";
+const std::string synced = "Synced";
+const std::string missing = "ErrResourceMissing";
+const std::string exists = "ErrResourceExists";
+const std::string sync_error = "ErrResourceSyncError";
+const std::string unreachable = "ShardUnreachable";
+}  // namespace reason
+
+std::string title(const Object& object) {
+  return fmt::format(R"({} "{}")", object.kind() == workgroup_kind ? "Workgroup" : "Algorithm",
+                     object.name());
+}
+
+std::string missing_message(const Object& object, const Reference& reference) {
+  return fmt::format(R"(Resource "{}" referenced by {} "{}" is missing in the controller cluster)",
+                     reference.name, object.kind().name, object.name());
+}
+
+std::string synced_message(const Kind& kind) {
+  if (kind == legacy_kind) return "Machine Learning Algorithm synced successfully";
+  return fmt::format("Resource of type {} synced successfully", kind.name);
+}
+
+bool is_ours(const Condition& condition) {
+  return condition.type == ready_type || condition.type.starts_with(shard_type_prefix);
+}
+
+Condition shard_condition(const ShardResult& result) {
+  Condition condition{.type = shard_type_prefix + to_label_value(result.shard),
+                      .status = ConditionStatus::False,
+                      .reason = reason::sync_error,
+                      .message = result.error ? result.error->what() : ""};
+  if (result.report.contains(report::conflict)) condition.reason = reason::exists;
+  if (result.error && result.error->no_answer()) condition.reason = reason::unreachable;
+  return condition;
+}
+
+bool is_news(const Condition& condition, const SyncStatus& earlier) {
+  const auto* before = find_condition(earlier.conditions, condition.type);
+  if (before == nullptr || before->reason != condition.reason) return true;
+  // An outage words itself in several ways, and is still one outage.
+  return condition.reason != reason::unreachable && before->message != condition.message;
+}
+
+void notify_of_failure(const Object& object, const ShardResult& result, const Condition& condition,
+                       std::vector<Notice>& notices) {
+  const auto named = result.report.find(report::resource);
+  const auto resource = named == result.report.end() ? object.name() : named->second;
+  if (condition.reason == reason::exists)
+    notices.push_back({EventType::warning, reason::exists, condition.message});
+  notices.push_back(
+      {EventType::warning, reason::sync_error,
+       fmt::format(
+           R"(Synchronization/update of a resource "{}" referenced by {} "{}" failed with a fatal error {} (shard {}))",
+           resource, object.kind().name, object.name(), condition.message, result.shard)});
+}
+
+/// Ours in the order given, keeping the times of those whose status has not moved, and then anyone else's.
+std::vector<Condition> merge(std::vector<Condition> ours, const SyncStatus& earlier, std::int64_t generation,
+                             Time now) {
+  std::vector<Condition> merged;
+  for (auto& condition : ours) {
+    if (const auto* before = find_condition(earlier.conditions, condition.type)) merged.push_back(*before);
+    condition.observed_generation = generation;
+    set_condition(merged, std::move(condition), now);
+  }
+  std::ranges::copy_if(earlier.conditions, std::back_inserter(merged), std::not_fn(is_ours));
+  return merged;
+}
+
+}  // namespace
+
+SyncStatus initial_status(const Object& object, SyncStatus earlier, Time now) {
+  earlier.conditions =
+      merge({{ready_type, ConditionStatus::False, reason::ready, title(object) + " initializing"}}, earlier,
+            object.generation(), now);
+  return earlier;
+}
+
+Verdict judge(const Plan& plan, const std::vector<ShardResult>& results, const SyncStatus& earlier,
+              Time now) {
+  const Object& object = plan.original;
+  Verdict verdict;
+  auto& [status, notices] = verdict;
+  for (const auto& source : plan.sources) {
+    (source.kind() == kinds::secret ? status.synced_secrets : status.synced_configurations)
+        .emplace_back(source.name());
+  }
+
+  std::vector<Condition> conditions{
+      {ready_type, ConditionStatus::True, reason::ready, title(object) + " ready"}};
+  std::vector<std::string_view> failing;
+  for (const auto& result : results) {
+    if (result.state == ShardResult::State::failed) {
+      failing.emplace_back(result.shard);
+      conditions.push_back(shard_condition(result));
+      if (is_news(conditions.back(), earlier)) notify_of_failure(object, result, conditions.back(), notices);
+    } else if (plan.missing.empty() && plan.kind != workgroup_kind) {
+      status.synced_to_clusters.push_back(result.shard);
+    }
+  }
+
+  Condition& ready = conditions.front();
+  if (!plan.missing.empty()) {
+    ready = {ready_type, ConditionStatus::False, reason::missing,
+             missing_message(object, plan.missing.front())};
+    if (is_news(ready, earlier)) notices.push_back({EventType::warning, reason::missing, ready.message});
+  } else if (!failing.empty()) {
+    ready = {ready_type, ConditionStatus::False, conditions[1].reason,
+             fmt::format("{} is not synced to: {}", title(object), fmt::join(failing, ", "))};
+  } else {
+    notices.push_back({EventType::normal, reason::synced, synced_message(plan.kind)});
+  }
+  status.conditions = merge(std::move(conditions), earlier, object.generation(), now);
+  return verdict;
+}
+
+bool says_the_same(SyncStatus stored, const SyncStatus& wanted, std::int64_t first_generation) {
+  for (auto* names : {&stored.synced_secrets, &stored.synced_configurations, &stored.synced_to_clusters}) {
+    std::ranges::sort(*names);
+  }
+  for (auto& condition : stored.conditions) {
+    if (is_ours(condition) && !condition.observed_generation)
+      condition.observed_generation = first_generation;
+  }
+  return stored == wanted;
+}
+
+}  // namespace troupe::nexus

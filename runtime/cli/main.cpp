@@ -1,0 +1,59 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include <troupe/runtime/cli/commands.hpp>
+#include <troupe/runtime/cli/families.hpp>
+
+namespace troupe::cli {
+namespace {
+
+struct Command {
+  std::string_view name;
+  std::string_view arguments;
+  std::string_view summary;
+  int (*run)(std::vector<std::string>);
+};
+
+constexpr std::array commands{
+    Command{"run", "FAMILY[,FAMILY...]", "run families against a cluster", run_command},
+    Command{"crds", "FAMILY[,FAMILY...]", "print their CRDs, for `kubectl apply -f -`", crds_command},
+};
+
+void print_help() {
+  fmt::print("Troupe runs Kubernetes controllers.\n\nUsage:\n");
+  for (const auto& command : commands) {
+    fmt::print("  troupe {:<32}{}\n", fmt::format("{} {}", command.name, command.arguments), command.summary);
+  }
+  fmt::print("  troupe COMMAND --help\n  troupe --version\n\n{}", describe_families());
+}
+
+int dispatch(std::vector<std::string> arguments) {
+  if (arguments.empty()) throw Error(ErrorKind::usage, "name a command; see troupe --help");
+  const auto name = arguments.front();
+  arguments.erase(arguments.begin());
+  if (asks_for_help(name)) {
+    print_help();
+    return 0;
+  }
+  if (name == "--version" || name == "version") {
+    fmt::print("troupe {}\n", version());
+    return 0;
+  }
+  const auto* command = std::ranges::find(commands, name, &Command::name);
+  if (command == commands.end())
+    throw Error(ErrorKind::usage, fmt::format("there is no command {:?}; see troupe --help", name));
+  return command->run(std::move(arguments));
+}
+
+}  // namespace
+}  // namespace troupe::cli
+
+int main(int argc, char** argv) {
+  try {
+    return troupe::cli::dispatch({argv + 1, argv + argc});
+  } catch (...) {
+    return troupe::report_failure("troupe");
+  }
+}
