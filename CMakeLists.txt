@@ -31,6 +31,7 @@ troupe_layer(testing runtime/testing PUBLIC troupe_runtime troupe_sim)
 
 set_source_files_properties(runtime/program.cpp PROPERTIES COMPILE_DEFINITIONS TROUPE_VERSION="${PROJECT_VERSION}")
 troupe_expose(runtime runtime/troupe.hpp troupe.hpp)
+troupe_expose(testing runtime/testing/testing.hpp testing.hpp)
 add_library(troupe::troupe ALIAS troupe_runtime)
 add_library(troupe::testing ALIAS troupe_testing)
 

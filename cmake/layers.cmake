@@ -40,6 +40,7 @@ endfunction()
 
 function(troupe_program name folder output_folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "_test[.]cpp$")
   if(NOT sources)
     return()
   endif()
