@@ -14,7 +14,7 @@ target_link_libraries(test_support PUBLIC troupe_k8s Catch2::Catch2 ${RAPIDCHECK
 troupe_warnings(test_support)
 # Only for the files that need it: a path in every command would keep ccache from serving other checkouts.
 set_source_files_properties(support/control_plane.cpp support/tests/control_plane_test.cpp support/tests/scripts_test.cpp
-  PROPERTIES COMPILE_DEFINITIONS TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  k8s/sim/conformance_test.cpp PROPERTIES COMPILE_DEFINITIONS TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # One program, build/*/tests/NAME_test, for the tests in a folder.
 function(troupe_tests name folder)

@@ -62,6 +62,7 @@ class ControlPlane {
 
   /// Runs as "admin". A failure is in the status, not thrown.
   Finished kubectl(const std::vector<std::string>& arguments, std::string_view input = {}) const;
+  const std::string& kubectl_program() const { return kubectl_command_.front(); }
   /// Creates a namespace that no other test has, and returns its name.
   std::string new_namespace() const;
   /// Applies them and waits until they are served.

@@ -66,7 +66,9 @@ FieldSet FieldSet::of(std::initializer_list<std::string_view> paths) {
   FieldSet set;
   for (const auto path : paths) {
     FieldSet* node = &set;
-    for (const auto name : split(path, '.')) node = &node->children["f:" + std::string(name)];
+    for (const auto name : split(path, '.')) {
+      if (!name.empty()) node = &node->children["f:" + std::string(name)];
+    }
     node->member = true;
   }
   return set;

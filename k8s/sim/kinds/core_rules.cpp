@@ -142,9 +142,9 @@ void admit_event(Admission& admission) {
     problems.required("eventTime");
     return;
   }
-  if (text_at(event, "reportingController").empty()) problems.required("reportingComponent");
+  if (text_at(event, "reportingController").empty()) problems.required("reportingController");
   if (!is_qualified_name(text_at(event, "reportingController")))
-    problems.invalid("reportingComponent", "must be a qualified name");
+    problems.invalid("reportingController", "must be a qualified name");
   for (const char* path : {"reportingInstance", "action", "reason"}) {
     require_text(admission, path);
     if (text_at(event, path).size() > 128) problems.invalid(path, "can have at most 128 characters");

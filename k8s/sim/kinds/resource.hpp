@@ -73,7 +73,7 @@ struct Resource {
     return {std::string(kind.group()), plural, std::string(name)};
   }
   Subject invalid_subject(std::string_view name) const {
-    return {std::string(kind.group()), kind.name, std::string(name)};
+    return {std::string(is("Event") ? "" : kind.group()), kind.name, std::string(name)};
   }
 
   /// A stored object in this version.

@@ -1,5 +1,5 @@
 // Reads builtin_types.inc. Each line is a struct: `NAME[:atomic] FIELD...`, where a field is
-// `name:TYPE[:OPTION]...` and a type is a scalar, a struct's name, `[]TYPE` or `{}TYPE`.
+// `name:TYPE:WIRE_TAG[:OPTION]...` and a type is a scalar, a struct's name, `[]TYPE` or `{}TYPE`.
 #include <algorithm>
 #include <deque>
 
@@ -54,7 +54,8 @@ class BuiltinSchemas {
       Schema& type = resolve(parts[1]);
       Field& field = schema.fields[std::string(parts[0])];
       field.schema = &type;
-      for (std::size_t option = 2; option < parts.size(); ++option) set_option(parts[option], field, type);
+      field.wire_tag = parts[2];
+for (std::size_t option = 3; option < parts.size(); ++option) set_option(parts[option], field, type);
     }
   }
 

@@ -188,7 +188,7 @@ class Constraints {
         }));
     if ((junctor == "allOf" && passed < branches.size()) || (junctor == "anyOf" && passed == 0) ||
         (junctor == "oneOf" && passed != 1) || (junctor == "not" && passed > 0)) {
-      problems.invalid(path, fmt::format("{} in body must satisfy its schema's {}", path, junctor));
+      problems.invalid("<nil>", fmt::format("{} in body must satisfy its schema's {}", path, junctor));
     }
   }
 

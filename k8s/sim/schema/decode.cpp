@@ -154,46 +154,57 @@ class BuiltinDecoder {
   FieldWarnings& warnings_;
 };
 
-void decode_custom_at(Json& value, const Schema& schema, const Place& place, FieldWarnings& warnings);
+class CustomDecoder {
+ public:
+  CustomDecoder(Nulls nulls, FieldWarnings& warnings) : nulls_(nulls), warnings_(warnings) {}
 
-void prune_members(Json::object_t& object, const Schema& schema, const Place& place,
-                   FieldWarnings& warnings) {
-  for (auto member = object.begin(); member != object.end();) {
-    const Place inner_place{&place, member->first};
-    const Schema* inner = schema.member(member->first);
-    if (inner == nullptr) warn(warnings, "unknown", inner_place);
-    if (inner == nullptr || (member->second.is_null() && !inner->nullable && inner != &Schema::anything())) {
-      member = object.erase(member);
-      continue;
+  void decode(Json& value, const Schema& schema, const Place& place) {
+    if (value.is_number_float()) {
+      // Go writes 2.0 as 2.
+      const auto number = value.get<double>();
+      if (number == std::trunc(number) && std::abs(number) < 9e15) value = static_cast<std::int64_t>(number);
+    } else if (value.is_array()) {
+      const Schema& items = schema.type == Type::array ? *schema.items : Schema::anything();
+      for (std::size_t i = 0; i < value.size(); ++i) decode(value[i], items, {&place, {}, i});
+    } else if (value.is_object() && schema.type != Type::array) {
+      decode_object(value.get_ref<Json::object_t&>(), schema, place);
     }
-    if (schema.is_resource && member->first == "metadata") {
-      BuiltinDecoder(warnings).decode(member->second, *inner, inner_place);
-    } else {
-      decode_custom_at(member->second, *inner, inner_place, warnings);
-    }
-    ++member;
   }
-}
 
-void decode_custom_at(Json& value, const Schema& schema, const Place& place, FieldWarnings& warnings) {
-  if (value.is_number_float()) {
-    // Go writes 2.0 as 2.
-    const auto number = value.get<double>();
-    if (number == std::trunc(number) && std::abs(number) < 9e15) value = static_cast<std::int64_t>(number);
-  } else if (value.is_array()) {
-    const Schema& items = schema.type == Type::array ? *schema.items : Schema::anything();
-    for (std::size_t i = 0; i < value.size(); ++i)
-      decode_custom_at(value[i], items, {&place, {}, i}, warnings);
-  } else if (value.is_object() && schema.type != Type::array) {
-    auto& object = value.get_ref<Json::object_t&>();
-    prune_members(object, schema, place, warnings);
+ private:
+  void decode_object(Json::object_t& object, const Schema& schema, const Place& place) {
+    for (auto member = object.begin(); member != object.end();) {
+      const bool keep = decode_member(member->second, schema, {&place, member->first});
+      member = keep ? std::next(member) : object.erase(member);
+    }
     for (const auto& [name, field] : schema.fields) {
-      if (!field.default_value || object.contains(name)) continue;
+      if (!field.default_value) continue;
+      const auto [member, was_absent] = object.try_emplace(name);
+      if (!was_absent && (!member->second.is_null() || field.schema->nullable)) continue;
       FieldWarnings not_the_clients;
-      decode_custom_at(object[name] = *field.default_value, *field.schema, place, not_the_clients);
+      CustomDecoder(Nulls::drop, not_the_clients)
+          .decode(member->second = *field.default_value, *field.schema, place);
     }
   }
-}
+
+  bool decode_member(Json& value, const Schema& parent, const Place& place) {
+    const Schema* schema = parent.member(place.name);
+    if (schema == nullptr) {
+      warn(warnings_, "unknown", place);
+      return false;
+    }
+    if (value.is_null()) return nulls_ == Nulls::keep || schema->nullable || schema == &Schema::anything();
+    if (parent.is_resource && place.name == "metadata") {
+      BuiltinDecoder(warnings_).decode(value, *schema, place);
+    } else {
+      decode(value, *schema, place);
+    }
+    return true;
+  }
+
+  Nulls nulls_;
+  FieldWarnings& warnings_;
+};
 
 void find_duplicates_at(JsonView value, const Place& place, FieldWarnings& warnings) {
   std::set<std::string_view> seen;
@@ -234,8 +245,8 @@ void decode_builtin(Json& value, const Schema& schema, FieldWarnings& warnings) 
   BuiltinDecoder(warnings).decode(value, schema, {});
 }
 
-void decode_custom(Json& value, const Schema& schema, FieldWarnings& warnings) {
-  decode_custom_at(value, schema, {}, warnings);
+void decode_custom(Json& value, const Schema& schema, Nulls nulls, FieldWarnings& warnings) {
+  CustomDecoder(nulls, warnings).decode(value, schema, {});
 }
 
 void find_duplicate_fields(JsonView value, FieldWarnings& warnings) {

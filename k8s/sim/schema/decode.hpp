@@ -16,8 +16,11 @@ void decode_builtin(Json& value, const Schema& schema, FieldWarnings& warnings);
 /// What Go writes for a value in which nothing is set, not even defaults.
 Json zero_value(const Schema& schema);
 
-/// Prunes unknown fields and nulls, and sets defaults. Only metadata of the wrong type throws.
-void decode_custom(Json& value, const Schema& schema, FieldWarnings& warnings);
+/// What becomes of a null that the schema does not allow. An apply keeps it, and validation then refuses it.
+enum class Nulls : std::uint8_t { drop, keep };
+
+/// Prunes unknown fields and sets defaults. Only metadata of the wrong type throws.
+void decode_custom(Json& value, const Schema& schema, Nulls nulls, FieldWarnings& warnings);
 
 void find_duplicate_fields(JsonView value, FieldWarnings& warnings);
 

@@ -97,6 +97,10 @@ void deployment_spec(Json& spec) {
   rolling_update(spec["strategy"], "25%", "25%");
 }
 
+void daemon_set(Json& set) {
+  fill(set["metadata"]["annotations"], "deprecated.daemonset.template.generation", "0");
+}
+
 void daemon_set_spec(Json& spec) {
   fill(spec, "revisionHistoryLimit", 10);
   rolling_update(spec["updateStrategy"], 1, 0);
@@ -217,6 +221,7 @@ void definition_spec(Json& spec) {
 Defaulter defaulter_for(std::string_view type) {
   static const std::map<std::string_view, Defaulter> defaulters{
       {"apiextensions/v1.CustomResourceDefinitionSpec", definition_spec},
+      {"apps/v1.DaemonSet", daemon_set},
       {"apps/v1.DaemonSetSpec", daemon_set_spec},
       {"apps/v1.DeploymentSpec", deployment_spec},
       {"apps/v1.ReplicaSetSpec", [](Json& spec) { fill(spec, "replicas", 1); }},

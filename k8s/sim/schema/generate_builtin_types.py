@@ -93,17 +93,18 @@ class Generator:
             self.lines[name] = " ".join([head, *self.fields(name)])
         return name
 
-    def fields(self, name: str) -> list[str]:
+    def fields(self, name: str, outer_tag: str = "") -> list[str]:
         package = name.split(".")[0]
         fields = []
         for comment, go_type, tags, json_tag in FIELD.findall(self.declarations[name][1]):
             member = json_tag.split(",")[0]
+            tag = outer_tag + "".join(re.findall(r'protobuf:"\w+,(\d+)', tags))
             if not member:
-                fields += self.fields(self.qualify(package, go_type))
+                fields += self.fields(self.qualify(package, go_type), tag + ".")
                 continue
             resolved = self.resolve(package, go_type)
             options = presence(go_type, resolved, json_tag) + merging(comment, tags)
-            fields.append(":".join([member, resolved, *options]))
+            fields.append(":".join([member, resolved, tag, *options]))
         return fields
 
 

@@ -21,6 +21,7 @@ struct Field {
   const Schema* schema = nullptr;
   Presence presence = Presence::unless_empty;
   std::shared_ptr<const Json> default_value;
+  std::string_view wire_tag;  ///< Its protobuf number; "2.1" in a struct that JSON shows inline.
 };
 
 /// The shape of a value of a built-in or a custom kind: enough to decode, merge and own it.

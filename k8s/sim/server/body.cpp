@@ -3,12 +3,14 @@
 #include <troupe/base/yaml.hpp>
 #include <troupe/k8s/sim/fields/patch.hpp>
 #include <troupe/k8s/sim/schema/decode.hpp>
+#include <troupe/k8s/sim/schema/protobuf.hpp>
 #include <troupe/k8s/sim/schema/tree.hpp>
 #include <troupe/k8s/sim/server/body.hpp>
 
 namespace troupe::sim {
 namespace {
 
+constexpr std::string_view protobuf = "application/vnd.kubernetes.protobuf";
 constexpr std::string_view json_patch = "application/json-patch+json";
 constexpr std::string_view merge_patch = "application/merge-patch+json";
 constexpr std::string_view strategic_patch = "application/strategic-merge-patch+json";
@@ -23,11 +25,14 @@ void report(const FieldWarnings& warnings, Request& request) {
 
 void check_media_type(const Request& request) {
   const std::string_view type = request.content_type;
-  if (request.method != "PATCH") {
+  const bool custom = request.resource->is(Resource::custom);
+ if (request.method != "PATCH") {
+ if (type == protobuf && request.resource->collection == definition_collection) throw not_modelled("CRDs in protobuf");
+ if (type == protobuf && !custom) return;
     if (type.empty() || type == "application/json" || type == "application/yaml") return;
     throw unsupported_media_type("application/json, application/yaml");
   }
-  const bool custom = request.resource->is(Resource::custom);
+  
   if (type == json_patch || type == merge_patch || request.is_apply() || (type == strategic_patch && !custom))
     return;
   throw unsupported_media_type(fmt::format("{}, {}, application/apply-patch+yaml{}", json_patch, merge_patch,
@@ -68,11 +73,12 @@ void check_write_options(Request& request) {
   problems.throw_if_any({"meta.k8s.io", kinds.at(request.method), ""});
 }
 
-Json parse_body(Request& request) {
+Json parse_body(Request& request, const Schema& schema) {
   FieldWarnings duplicates;
   Json body;
   try {
-    // The YAML parser is much slower, and most applies are JSON.
+    if (request.content_type == protobuf) return parse_protobuf(request.body, schema);
+// The YAML parser is much slower, and most applies are JSON.
     const bool is_yaml = request.content_type.ends_with("yaml");
     if (is_yaml && !request.body.starts_with("{\"")) return parse_yaml(request.body);
     const std::string compact = minify_json(request.body);
@@ -90,12 +96,19 @@ void decode(Json& object, const Resource& resource, Request& request) {
   check_kind(object, resource);
   if (at(object, "metadata").is_null()) object["metadata"] = Json::object();
   FieldWarnings unknown;
-  (resource.is(Resource::custom) ? decode_custom : decode_builtin)(object, *resource.schema, unknown);
+  if (resource.is(Resource::custom)) {
+    decode_custom(object, *resource.schema, request.is_apply() ? Nulls::keep : Nulls::drop, unknown);
+  } else {
+    // Both clear the entries, but only the second survives decoding.
+    if (at(object, "metadata", "managedFields") == Json::array())
+      object["metadata"]["managedFields"].push_back(Json::object());
+    decode_builtin(object, *resource.schema, unknown);
+  }
   report(unknown, request);
 }
 
 Json patched(Json current, const Resource& resource, Request& request) {
-  const Json patch = parse_body(request);
+  const Json patch = parse_body(request, *resource.schema);
   if (request.content_type == json_patch) {
     apply_json_patch(current, patch);
   } else if (!patch.is_object()) {

@@ -49,6 +49,13 @@ void check_room_for(const Cluster& cluster, const Request& request) {
       {{"NamespaceTerminating", "metadata.namespace", "namespace " + ns + " is being terminated"}});
 }
 
+void validate_replicas(const Json& object, const Resource& resource, Problems& problems) {
+ for (const std::string& path : {resource.spec_replicas_path, resource.status_replicas_path}) {
+ const Json& replicas = at_path(object, path);
+ if (!replicas.is_null() && (!replicas.is_number_integer() || replicas < 0)) problems.invalid(path, "should be a non-negative integer");
+ }
+}
+
 void admit(Cluster& cluster, const Request& request, Json& object, const Json& old) {
   const Resource& resource = *request.resource;
   Problems problems;
@@ -56,6 +63,7 @@ void admit(Cluster& cluster, const Request& request, Json& object, const Json& o
   validate_metadata(admission, resource);
   if (resource.is(Resource::custom)) {
     validate_custom(object, admission.creating() ? nullptr : &old, *resource.schema, "", problems);
+    if (resource.is(Resource::has_scale)) validate_replicas(object, resource, problems);
   } else if (resource.admit != nullptr && request.subresource != "status") {
     resource.admit(admission);
   }

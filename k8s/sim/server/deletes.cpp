@@ -29,11 +29,21 @@ Json options_in_query(const Request& request) {
   return options;
 }
 
+Json options_in_body(Request& request) {
+  try {
+    const Schema& schema = builtin_schema("meta/v1.DeleteOptions");
+Json options = parse_body(request, schema);
+    FieldWarnings ignored;
+    decode_builtin(options, schema, ignored);
+    return options;
+  } catch (const Refusal& refusal) {
+    throw unclassified(refusal.what());
+  }
+}
+
 // With a body, the query counts for nothing.
 DeleteOptions read_options(Request& request) {
-  Json sent = request.body.empty() ? options_in_query(request) : parse_body(request);
-  FieldWarnings ignored;
-  decode_builtin(sent, builtin_schema("meta/v1.DeleteOptions"), ignored);
+  Json sent = request.body.empty() ? options_in_query(request) : options_in_body(request);
   if (!request.body.empty()) request.query.erase("dryRun");
   if (sent.contains("dryRun")) request.query["dryRun"] = text_of(sent["dryRun"][0]);
   check_write_options(request);
@@ -137,7 +147,7 @@ Deletion delete_object(Cluster& cluster, const Request& request, const Object& s
                           ? cluster.store.put(resource.collection, object)
                           : stored;
   cluster.store.remove(resource.collection, stored.key());
-  return {last, true};
+  return {with_version(last, cluster.store.revision()), true};
 }
 
 }  // namespace

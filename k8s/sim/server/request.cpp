@@ -29,6 +29,8 @@ std::string unescape(std::string_view text, char plus) {
   return plain;
 }
 
+Refusal no_such_resource() { return {404, "NotFound", "the server could not find the requested resource"}; }
+
 void check_subresource(const Request& request) {
   static constexpr auto unmodelled =
       std::to_array<std::string_view>({"attach", "binding", "ephemeralcontainers", "eviction", "exec", "log",
@@ -39,7 +41,7 @@ void check_subresource(const Request& request) {
   if (resource.is(Resource::custom)) throw not_found(resource.subject(request.key.name));
   if (std::ranges::count(unmodelled, request.subresource) > 0)
     throw not_modelled(resource.plural + "/" + request.subresource);
-  throw Refusal(404, "NotFound", "the server could not find the requested resource");
+  throw no_such_resource();
 }
 
 }  // namespace
@@ -80,6 +82,10 @@ std::optional<Request> Request::route(const HttpRequest& http, Target target, co
   if (!request.resource) {
     if (is_unmodelled(Kind::group_of(api_version), rest[0])) throw not_modelled(api_version + " " + rest[0]);
     if (rest[0] == "watch") throw not_modelled("the /watch/ paths: use ?watch=true");
+    const auto in_version = [&](const ResourcePtr& builtin) {
+      return builtin->kind.api_version == api_version;
+    };
+    if (std::ranges::any_of(builtin_resources(), in_version)) throw no_such_resource();
     return std::nullopt;
   }
   const bool namespaced = request.resource->namespaced();

@@ -1,10 +1,20 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include <troupe/k8s/sim/kinds/resource.hpp>
 #include <troupe/k8s/sim/schema/tree.hpp>
 #include <troupe/k8s/sim/server/store.hpp>
 
 namespace troupe::sim {
+
+Object with_version(const Object& object, Revision revision) {
+  const std::string_view text = object.view().text();
+  const std::string_view old = object.resource_version();
+  const auto offset = static_cast<std::size_t>(old.data() - text.data());
+  return Object::from_compact(
+      fmt::format("{}{}{}", text.substr(0, offset), revision, text.substr(offset + old.size())));
+}
 
 std::deque<Change>::const_iterator Collection::first_after(Revision revision) const {
   return std::ranges::upper_bound(history, revision, {}, &Change::revision);

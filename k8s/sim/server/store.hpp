@@ -12,6 +12,9 @@ namespace troupe::sim {
 
 using Revision = std::uint64_t;
 
+/// A stored object under another resourceVersion.
+Object with_version(const Object& object, Revision revision);
+
 /// `before` is empty for a creation, `after` for a deletion.
 struct Change {
   Revision revision = 0;

@@ -4,17 +4,6 @@
 #include <troupe/k8s/sim/server/watch.hpp>
 
 namespace troupe::sim {
-namespace {
-
-Object with_version(const Object& object, Revision revision) {
-  const std::string_view text = object.view().text();
-  const std::string_view old = object.resource_version();
-  const auto offset = static_cast<std::size_t>(old.data() - text.data());
-  return Object::from_compact(
-      fmt::format("{}{}{}", text.substr(0, offset), revision, text.substr(offset + old.size())));
-}
-
-}  // namespace
 
 Watch::Watch(const Request& request, const Store& store, bool streaming_lists, std::size_t backlog)
     : resource_(request.resource),

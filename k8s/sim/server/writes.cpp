@@ -18,10 +18,10 @@ const FieldSet& ignored_fields(const Request& request) {
   static const FieldSet status = FieldSet::of({"status"});
   static const FieldSet spec = FieldSet::of({"spec"});
   static const FieldSet spec_and_labels = FieldSet::of({"spec", "metadata.labels"});
-  static const FieldSet spec_and_metadata = FieldSet::of({"spec", "metadata"});
+
   const Resource& resource = *request.resource;
   if (request.subresource != "status") return resource.is(Resource::has_status) ? status : none;
-  if (resource.is(Resource::custom)) return spec_and_metadata;
+
   return resource.is("Deployment") ? spec_and_labels : spec;
 }
 
@@ -86,9 +86,13 @@ class Writer {
 
   // A PUT that names a UID is conditional on it.
   Json sent_object(const Resource& resource) {
-    Json object = parse_body(request_);
+    Json object = parse_body(request_, *resource.schema);
     decode(object, resource, request_);
     match_target(object, request_);
+    if (request_.method == "POST") {
+      for (const char* name : {"deletionTimestamp", "deletionGracePeriodSeconds"})
+        object["metadata"].erase(name);
+    }
     const std::string& uid = text_at(object, "metadata", "uid");
     const std::string& live_uid = text_at(live_, "metadata", "uid");
     if (request_.method == "PUT" && !uid.empty() && uid != live_uid) {
@@ -122,12 +126,28 @@ class Writer {
     const bool reset = editable && sent_owners == Json::array({Json::object()});
     if (!reset && !(editable && owners_.load(sent_owners) && !owners_.empty())) owners_.load(live_owners_);
     // An object whose entries were cleared is not tracked again until an apply.
-    if (creating_ || !owners_.empty()) owners_.update(live_, object, writer(request_.manager(), false));
+    if (!creating_ && owners_.empty()) return object;
+    if (request_.subresource == "scale") {
+      track_scaling(object);
+    } else {
+      owners_.update(live_, object, writer(request_.manager(), false));
+    }
     return object;
   }
 
+  // Ownership is worked out on the Scale, where zero replicas are an absent field, and no time is kept.
+  void track_scaling(const Json& object) {
+    if (object == live_) return;
+    Owner scaler = writer(request_.manager(), false);
+    scaler.time.clear();
+    const std::string& path = resource_.spec_replicas_path;
+    const bool zero = at_path(object, path) == 0;
+    owners_.update(live_, zero ? without(object, FieldSet::of({path}), *resource_.schema) : object,
+                   std::move(scaler));
+  }
+
   Json intent() {
-    Json intent = parse_body(request_);
+    Json intent = parse_body(request_, *resource_.schema);
     if (!intent.is_object()) throw bad_request("the body of an apply must be an object");
     const Resource& sent_as = request_.subresource == "scale" ? scale_resource() : resource_;
     if (text_at(intent, "apiVersion") != sent_as.kind.api_version ||
@@ -163,7 +183,7 @@ class Writer {
     if (const std::string& uid = text_at(object, "metadata", "uid"); creating_ && !uid.empty()) {
       throw conflict(
           resource_.subject(request_.key.name),
-          fmt::format("uid mismatch: the provided object specified UID {}, and no existing object was found",
+          fmt::format("uid mismatch: the provided object specified uid {}, and no existing object was found",
                       uid));
     }
     match_target(object, request_);
@@ -184,9 +204,9 @@ HttpResponse issue_token(Cluster& cluster, Request& request) {
   static const Resource resource{
       .kind = {"authentication.k8s.io/v1", "TokenRequest"},
       .schema = {std::shared_ptr<void>(), &builtin_schema("authentication/v1.TokenRequest")}};
-  Json answer = parse_body(request);
+  Json answer = parse_body(request, *resource.schema);
   decode(answer, resource, request);
-  existing_object(cluster, request);
+  const Object account = existing_object(cluster, request);
   const auto seconds = at(answer, "spec", "expirationSeconds").get<std::int64_t>();
   Problems problems;
   if (seconds < 600 || seconds > std::int64_t{1} << 32U)
@@ -194,6 +214,7 @@ HttpResponse issue_token(Cluster& cluster, Request& request) {
   problems.throw_if_any(resource.invalid_subject(""));
   answer["metadata"] = {{"name", request.key.name},
                         {"namespace", request.key.ns},
+                        {"uid", account.uid()},
                         {"creationTimestamp", format_time(cluster.now())}};
   answer["status"] = {{"token", fmt::format("simulated-{:016x}", cluster.executor.random())},
                       {"expirationTimestamp", format_time(cluster.now() + std::chrono::seconds(seconds))}};

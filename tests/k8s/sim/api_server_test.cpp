@@ -19,6 +19,12 @@ std::string owned_by(const Object& owner) {
       owner.uid());
 }
 
+std::string definition(std::string_view conversion, std::string_view rules) {
+  return fmt::format(R"({{"metadata":{{"name":"lamps.example.test"}},"spec":{{"group":"example.test","scope":"Cluster",
+      "names":{{"plural":"lamps","kind":"Lamp"}},"conversion":{{"strategy":"{}"}},"versions":[{{"name":"v1","served":true,
+      "storage":true,"schema":{{"openAPIV3Schema":{{"type":"object","x-kubernetes-validations":[{}]}}}}}}]}}}})", conversion, rules);
+}
+
 TEST_CASE("a watch ends at its timeout, and no timer outlasts it") {
   Simulation sim;
   CHECK_FALSE(sim.executor.next_timer());
@@ -178,6 +184,50 @@ TEST_CASE("what is not modelled is refused by name") {
   const HttpResponse response = sim.send("GET", target);
   CHECK(response.status == 400);
   CHECK_THAT(response.body, Catch::Contains("does not model") && Catch::Contains(named));
+}
+
+TEST_CASE("a CRD with CEL rules or a conversion webhook is refused by name") {
+  Simulation sim;
+  const auto [conversion, rules, named] = GENERATE(table<std::string, std::string, std::string>(
+      {{"None", R"({"rule":"true"})", "x-kubernetes-validations"}, {"Webhook", "", "conversion webhooks"}}));
+  const HttpResponse response = sim.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition(conversion, rules));
+  CHECK(response.status == 400);
+  CHECK_THAT(response.body, Catch::Contains(named));
+}
+
+TEST_CASE("deleting a CRD deletes its objects, waits for their finalizers and ends its watches") {
+  Simulation sim({.collect_garbage = GENERATE(true, false)});
+  const std::string definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+  const std::string lamps = "/apis/example.test/v1/lamps";
+  const std::string lamp = R"({"apiVersion":"example.test/v1","kind":"Lamp","metadata":{"name":"a","finalizers":["x"]}})";
+  REQUIRE(sim.send("POST", definitions, definition("None", "")).status == 201);
+  REQUIRE(sim.send("POST", lamps, lamp).status == 201);
+  const WatchLog log(sim.send("GET", lamps + "?watch=true"));
+  sim.send("DELETE", definitions + "/lamps.example.test");
+  sim.executor.run_ready();
+  CHECK(sim.get(lamps + "/a").terminating());
+  CHECK(sim.send("POST", lamps, lamp).status == 403);
+  sim.send("PATCH", lamps + "/a", R"({"metadata":{"finalizers":null}})");
+  sim.executor.run_ready();
+  CHECK(log.events == Strings{"ADDED a", "MODIFIED a", "DELETED a"});
+  CHECK(log.end == "clean");
+  CHECK(sim.send("GET", lamps).body == "404 page not found\n");
+}
+
+TEST_CASE("bodies made to exhaust the server are refused") {
+  Simulation sim;
+  sim.create("a", R"(,"labels":{"k":"v"})");
+  std::string doubling = "[";
+  for (int i = 0; i < 100; ++i) doubling += fmt::format(R"({{"op":"copy","from":"/metadata","path":"/metadata/{}"}},)", i);
+  doubling.back() = ']';
+  const auto status = [&](const char* method, const std::string& path, const char* type, const std::string& body) {
+    return sim.server.handle({method, config_maps + path, {{"Content-Type", type}}, body}).status;
+  };
+  CHECK(status("PATCH", "/a", "application/json-patch+json", doubling) == 422);
+  CHECK(status("POST", "", "application/json", std::string(100'000, '[') + std::string(100'000, ']')) == 400);
+  CHECK(status("POST", "", "application/yaml", std::string(100'000, '[')) == 400);
+  CHECK(status("POST", "", "application/vnd.kubernetes.protobuf", std::string("k8s\0\x12\xff\xff\x7f", 8)) == 400);
+  CHECK(status("GET", "/%z", "", "") == 400);
 }
 
 TEST_CASE("a refusal never quotes a Secret's value") {
