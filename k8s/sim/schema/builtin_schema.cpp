@@ -55,7 +55,7 @@ class BuiltinSchemas {
       Field& field = schema.fields[std::string(parts[0])];
       field.schema = &type;
       field.wire_tag = parts[2];
-for (std::size_t option = 3; option < parts.size(); ++option) set_option(parts[option], field, type);
+      for (std::size_t option = 3; option < parts.size(); ++option) set_option(parts[option], field, type);
     }
   }
 

@@ -48,10 +48,12 @@ Json read_time(std::string_view message) {
   constexpr std::int64_t year_10000 = 253'402'300'800;
   const std::int64_t seconds = find_field(message, 1).integer;
   if (message.empty() || seconds < 0 || seconds >= year_10000) return nullptr;
-  return format_micro_time(MicroTime(std::chrono::seconds(seconds)) + std::chrono::microseconds(find_field(message, 2).integer / 1000));
+  return format_micro_time(MicroTime(std::chrono::seconds(seconds)) +
+                           std::chrono::microseconds(find_field(message, 2).integer / 1000));
 }
 
-void read_message(std::string_view message, const Schema& schema, const std::string& tag_prefix, Json& object);
+void read_message(std::string_view message, const Schema& schema, const std::string& tag_prefix,
+                  Json& object);
 
 Json read_value(const WireField& field, const Schema& schema) {
   switch (schema.type) {
@@ -64,7 +66,8 @@ Json read_value(const WireField& field, const Schema& schema) {
     case Type::time:
     case Type::micro_time: return read_time(field.bytes);
     case Type::int_or_string:
-      return find_field(field.bytes, 1).integer == 0 ? Json(find_field(field.bytes, 2).integer) : Json(find_field(field.bytes, 3).bytes);
+      return find_field(field.bytes, 1).integer == 0 ? Json(find_field(field.bytes, 2).integer)
+                                                     : Json(find_field(field.bytes, 3).bytes);
     case Type::object: break;
     default: return parse_json(find_field(field.bytes, 1).bytes);
   }
@@ -83,7 +86,8 @@ void read_member(const WireField& field, const Schema& schema, Json& member) {
   }
 }
 
-void read_message(std::string_view message, const Schema& schema, const std::string& tag_prefix, Json& object) {
+void read_message(std::string_view message, const Schema& schema, const std::string& tag_prefix,
+                  Json& object) {
   while (!message.empty()) {
     const WireField wire = take_field(message);
     const std::string tag = tag_prefix + std::to_string(wire.tag);
@@ -101,7 +105,8 @@ void read_message(std::string_view message, const Schema& schema, const std::str
 
 Json parse_protobuf(std::string_view body, const Schema& schema) {
   constexpr std::string_view magic("k8s\0", 4);
-  if (!body.starts_with(magic)) throw Error("malformed protobuf: it does not start with the Kubernetes prefix");
+  if (!body.starts_with(magic))
+    throw Error("malformed protobuf: it does not start with the Kubernetes prefix");
   body.remove_prefix(magic.size());
   Json object = read_value(find_field(body, 2), schema);
   const std::string_view type = find_field(body, 1).bytes;

@@ -26,13 +26,14 @@ void report(const FieldWarnings& warnings, Request& request) {
 void check_media_type(const Request& request) {
   const std::string_view type = request.content_type;
   const bool custom = request.resource->is(Resource::custom);
- if (request.method != "PATCH") {
- if (type == protobuf && request.resource->collection == definition_collection) throw not_modelled("CRDs in protobuf");
- if (type == protobuf && !custom) return;
+  if (request.method != "PATCH") {
+    if (type == protobuf && request.resource->collection == definition_collection)
+      throw not_modelled("CRDs in protobuf");
+    if (type == protobuf && !custom) return;
     if (type.empty() || type == "application/json" || type == "application/yaml") return;
     throw unsupported_media_type("application/json, application/yaml");
   }
-  
+
   if (type == json_patch || type == merge_patch || request.is_apply() || (type == strategic_patch && !custom))
     return;
   throw unsupported_media_type(fmt::format("{}, {}, application/apply-patch+yaml{}", json_patch, merge_patch,
@@ -78,7 +79,7 @@ Json parse_body(Request& request, const Schema& schema) {
   Json body;
   try {
     if (request.content_type == protobuf) return parse_protobuf(request.body, schema);
-// The YAML parser is much slower, and most applies are JSON.
+    // The YAML parser is much slower, and most applies are JSON.
     const bool is_yaml = request.content_type.ends_with("yaml");
     if (is_yaml && !request.body.starts_with("{\"")) return parse_yaml(request.body);
     const std::string compact = minify_json(request.body);

@@ -8,8 +8,8 @@ namespace troupe::sim {
 /// Checks `fieldManager`, `fieldValidation`, `force` and `dryRun`, and sets `dry_run`.
 void check_write_options(Request& request);
 
-/// The body as JSON, YAML or protobuf, as its media type says. Duplicate fields are dealt with as decode() deals with
-/// unknown ones.
+/// The body as JSON, YAML or protobuf, as its media type says. Duplicate fields are dealt with as decode()
+/// deals with unknown ones.
 Json parse_body(Request& request, const Schema& schema);
 
 /// Checks the kind, drops unknown fields and sets defaults. The request's `fieldValidation` says whether an

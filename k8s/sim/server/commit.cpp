@@ -50,10 +50,11 @@ void check_room_for(const Cluster& cluster, const Request& request) {
 }
 
 void validate_replicas(const Json& object, const Resource& resource, Problems& problems) {
- for (const std::string& path : {resource.spec_replicas_path, resource.status_replicas_path}) {
- const Json& replicas = at_path(object, path);
- if (!replicas.is_null() && (!replicas.is_number_integer() || replicas < 0)) problems.invalid(path, "should be a non-negative integer");
- }
+  for (const std::string& path : {resource.spec_replicas_path, resource.status_replicas_path}) {
+    const Json& replicas = at_path(object, path);
+    if (!replicas.is_null() && (!replicas.is_number_integer() || replicas < 0))
+      problems.invalid(path, "should be a non-negative integer");
+  }
 }
 
 void admit(Cluster& cluster, const Request& request, Json& object, const Json& old) {

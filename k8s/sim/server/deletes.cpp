@@ -32,7 +32,7 @@ Json options_in_query(const Request& request) {
 Json options_in_body(Request& request) {
   try {
     const Schema& schema = builtin_schema("meta/v1.DeleteOptions");
-Json options = parse_body(request, schema);
+    Json options = parse_body(request, schema);
     FieldWarnings ignored;
     decode_builtin(options, schema, ignored);
     return options;

@@ -20,9 +20,11 @@ std::string owned_by(const Object& owner) {
 }
 
 std::string definition(std::string_view conversion, std::string_view rules) {
-  return fmt::format(R"({{"metadata":{{"name":"lamps.example.test"}},"spec":{{"group":"example.test","scope":"Cluster",
+  return fmt::format(
+      R"({{"metadata":{{"name":"lamps.example.test"}},"spec":{{"group":"example.test","scope":"Cluster",
       "names":{{"plural":"lamps","kind":"Lamp"}},"conversion":{{"strategy":"{}"}},"versions":[{{"name":"v1","served":true,
-      "storage":true,"schema":{{"openAPIV3Schema":{{"type":"object","x-kubernetes-validations":[{}]}}}}}}]}}}})", conversion, rules);
+      "storage":true,"schema":{{"openAPIV3Schema":{{"type":"object","x-kubernetes-validations":[{}]}}}}}}]}}}})",
+      conversion, rules);
 }
 
 TEST_CASE("a watch ends at its timeout, and no timer outlasts it") {
@@ -190,7 +192,8 @@ TEST_CASE("a CRD with CEL rules or a conversion webhook is refused by name") {
   Simulation sim;
   const auto [conversion, rules, named] = GENERATE(table<std::string, std::string, std::string>(
       {{"None", R"({"rule":"true"})", "x-kubernetes-validations"}, {"Webhook", "", "conversion webhooks"}}));
-  const HttpResponse response = sim.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition(conversion, rules));
+  const HttpResponse response = sim.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions",
+                                         definition(conversion, rules));
   CHECK(response.status == 400);
   CHECK_THAT(response.body, Catch::Contains(named));
 }
@@ -199,7 +202,8 @@ TEST_CASE("deleting a CRD deletes its objects, waits for their finalizers and en
   Simulation sim({.collect_garbage = GENERATE(true, false)});
   const std::string definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
   const std::string lamps = "/apis/example.test/v1/lamps";
-  const std::string lamp = R"({"apiVersion":"example.test/v1","kind":"Lamp","metadata":{"name":"a","finalizers":["x"]}})";
+  const std::string lamp =
+      R"({"apiVersion":"example.test/v1","kind":"Lamp","metadata":{"name":"a","finalizers":["x"]}})";
   REQUIRE(sim.send("POST", definitions, definition("None", "")).status == 201);
   REQUIRE(sim.send("POST", lamps, lamp).status == 201);
   const WatchLog log(sim.send("GET", lamps + "?watch=true"));
@@ -218,15 +222,18 @@ TEST_CASE("bodies made to exhaust the server are refused") {
   Simulation sim;
   sim.create("a", R"(,"labels":{"k":"v"})");
   std::string doubling = "[";
-  for (int i = 0; i < 100; ++i) doubling += fmt::format(R"({{"op":"copy","from":"/metadata","path":"/metadata/{}"}},)", i);
+  for (int i = 0; i < 100; ++i)
+    doubling += fmt::format(R"({{"op":"copy","from":"/metadata","path":"/metadata/{}"}},)", i);
   doubling.back() = ']';
-  const auto status = [&](const char* method, const std::string& path, const char* type, const std::string& body) {
+  const auto status = [&](const char* method, const std::string& path, const char* type,
+                          const std::string& body) {
     return sim.server.handle({method, config_maps + path, {{"Content-Type", type}}, body}).status;
   };
   CHECK(status("PATCH", "/a", "application/json-patch+json", doubling) == 422);
   CHECK(status("POST", "", "application/json", std::string(100'000, '[') + std::string(100'000, ']')) == 400);
   CHECK(status("POST", "", "application/yaml", std::string(100'000, '[')) == 400);
-  CHECK(status("POST", "", "application/vnd.kubernetes.protobuf", std::string("k8s\0\x12\xff\xff\x7f", 8)) == 400);
+  CHECK(status("POST", "", "application/vnd.kubernetes.protobuf", std::string("k8s\0\x12\xff\xff\x7f", 8)) ==
+        400);
   CHECK(status("GET", "/%z", "", "") == 400);
 }
 
