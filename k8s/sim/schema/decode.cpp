@@ -15,11 +15,15 @@ namespace {
 using Type = Schema::Type;
 using Presence = Field::Presence;
 
+// Leaves room below max_json_depth for managedFields, and for the list or event around the object.
+constexpr std::size_t max_depth = 200;
+
 // Where a walk is. It lives on the stack and becomes text only for a message.
 struct Place {
   const Place* parent = nullptr;
   std::string_view name;
   std::size_t index = std::string::npos;
+  std::size_t depth = parent == nullptr ? 0 : parent->depth + 1;
 
   std::string str() const {
     if (parent == nullptr) return {};
@@ -159,6 +163,8 @@ class CustomDecoder {
   CustomDecoder(Nulls nulls, FieldWarnings& warnings) : nulls_(nulls), warnings_(warnings) {}
 
   void decode(Json& value, const Schema& schema, const Place& place) {
+    if (place.depth > max_depth)
+      throw not_modelled("objects nested over " + std::to_string(max_depth) + " deep");
     if (value.is_number_float()) {
       // Go writes 2.0 as 2.
       const auto number = value.get<double>();

@@ -19,7 +19,7 @@ Json zero_value(const Schema& schema);
 /// What becomes of a null that the schema does not allow. An apply keeps it, and validation then refuses it.
 enum class Nulls : std::uint8_t { drop, keep };
 
-/// Prunes unknown fields and sets defaults. Only metadata of the wrong type throws.
+/// Prunes unknown fields and sets defaults. Throws for metadata of the wrong type, and for deep nesting.
 void decode_custom(Json& value, const Schema& schema, Nulls nulls, FieldWarnings& warnings);
 
 void find_duplicate_fields(JsonView value, FieldWarnings& warnings);

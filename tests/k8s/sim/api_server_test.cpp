@@ -23,7 +23,8 @@ std::string definition(std::string_view conversion, std::string_view rules) {
   return fmt::format(
       R"({{"metadata":{{"name":"lamps.example.test"}},"spec":{{"group":"example.test","scope":"Cluster",
       "names":{{"plural":"lamps","kind":"Lamp"}},"conversion":{{"strategy":"{}"}},"versions":[{{"name":"v1","served":true,
-      "storage":true,"schema":{{"openAPIV3Schema":{{"type":"object","x-kubernetes-validations":[{}]}}}}}}]}}}})",
+      "storage":true,"schema":{{"openAPIV3Schema":{{"type":"object","x-kubernetes-preserve-unknown-fields":true,
+      "x-kubernetes-validations":[{}]}}}}}}]}}}})",
       conversion, rules);
 }
 
@@ -235,6 +236,20 @@ TEST_CASE("bodies made to exhaust the server are refused") {
   CHECK(status("POST", "", "application/vnd.kubernetes.protobuf", std::string("k8s\0\x12\xff\xff\x7f", 8)) ==
         400);
   CHECK(status("GET", "/%z", "", "") == 400);
+}
+
+TEST_CASE("a custom object too deep to be read back in a list is refused") {
+  Simulation sim;
+  sim.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition("None", ""));
+  const auto create = [&](std::size_t depth) {
+    return sim
+        .send("POST", "/apis/example.test/v1/lamps",
+              R"({"apiVersion":"example.test/v1","kind":"Lamp","metadata":{"name":"a"},"k":)" +
+                  std::string(depth, '[') + std::string(depth, ']') + "}")
+        .status;
+  };
+  CHECK(create(201) == 400);
+  CHECK(create(200) == 201);
 }
 
 TEST_CASE("a refusal never quotes a Secret's value") {

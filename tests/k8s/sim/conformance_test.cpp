@@ -63,6 +63,7 @@ class Comparison {
       if (!line.starts_with('*') && truth["code"] != line.substr(0, 3))
         difference += "unexpected code: " + to_text(truth).substr(0, 600);
       if (answer["code"] == "500" && answer["body"].contains("reason")) difference += "the simulator failed";
+      ++answers_by_code[answer["code"]];
       INFO(scenario.title << "\n" << line);
       CHECK(difference == "");
       if (!difference.empty()) return;
@@ -74,6 +75,8 @@ class Comparison {
     REQUIRE_FALSE(cases.empty());
     for (const Case& scenario : cases) run(scenario);
   }
+
+  std::map<std::string, std::uint64_t> answers_by_code;
 
  private:
   static std::string next_namespace() {
@@ -115,6 +118,9 @@ TEST_CASE("the simulator answers random requests as a real server does", "[real]
   const std::uint64_t seeds = given == environment.end() ? 30 : std::stoull(given->second);
   for (std::uint64_t seed = 0; seed < seeds; ++seed)
     comparison.run({"seed " + std::to_string(seed), random_requests(seed, 40)});
+  // Requests that are all refused would compare nothing.
+  CHECK(comparison.answers_by_code["200"] > seeds * 15);
+  CHECK(comparison.answers_by_code["409"] > seeds);
 }
 
 TEST_CASE("the simulator collects garbage as a real control plane does", "[real]") {
