@@ -35,7 +35,7 @@ troupe_expose(testing runtime/testing/testing.hpp testing.hpp)
 add_library(troupe::troupe ALIAS troupe_runtime)
 add_library(troupe::testing ALIAS troupe_testing)
 
-troupe_program(troupe runtime/cli . troupe_nexus troupe_sim)
+troupe_program(troupe runtime/cli . troupe_nexus troupe_sim OpenSSL::Crypto)
 troupe_program(widget examples/widget examples troupe::troupe)
 
 if(TROUPE_BUILD_TESTS)

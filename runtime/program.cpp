@@ -7,6 +7,7 @@
 #include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
 #include <troupe/k8s/http/server.hpp>
+#include <troupe/runtime/file_limit.hpp>
 #include <troupe/runtime/manager.hpp>
 #include <troupe/runtime/probes.hpp>
 #include <troupe/runtime/program.hpp>
@@ -135,6 +136,7 @@ int Program::run(std::vector<std::string> arguments) {
     }
     configure_logs(options_);
     report_fatal_signals();
+    raise_open_file_limit();
     std::vector<Family> families;
     families.reserve(makers_.size());
     for (const auto& make : makers_) families.push_back(make());

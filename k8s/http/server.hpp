@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include <troupe/k8s/http/live_executor.hpp>
@@ -20,7 +21,8 @@ struct HttpServerOptions {
   std::size_t max_connections = 4096;                    ///< More wait to be accepted.
   /// For a handshake, a whole request, or taking one piece of a response.
   Duration slow_client_timeout = 30s;
-  Duration idle_timeout = 90s;  ///< Between the requests of a connection.
+  Duration idle_timeout = 90s;            ///< Between the requests of a connection.
+  std::optional<HttpResponse> too_large;  ///< The answer in place of a plain-text 413.
 };
 
 /// Serves HTTP/1.1 until destroyed. Requests reach the handler with `stream` set; a response's stream is sent

@@ -140,7 +140,8 @@ Task<HttpRequest> ServerSession::read_request(MessageReader& reader) {
 }
 
 Task<> ServerSession::refuse(const Error& error) {
-  const auto response = text_response(error.status().code, error.what());
+  auto response = text_response(error.status().code, error.what());
+  if (response.status == 413 && options_->too_large) response = *options_->too_large;
   co_await write(encode_head(response, {}) + response.body);
   // Closing with input unread would reset the connection, and the peer could lose the answer.
   ::shutdown(connection_->socket().fd(), SHUT_WR);

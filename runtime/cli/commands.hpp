@@ -8,5 +8,6 @@ namespace troupe::cli {
 /// Each takes what follows its name, and returns the exit status or throws Error.
 int run_command(std::vector<std::string> arguments);
 int crds_command(std::vector<std::string> arguments);
+int sandbox_command(std::vector<std::string> arguments);
 
 }  // namespace troupe::cli

@@ -19,6 +19,7 @@ struct Command {
 constexpr std::array commands{
     Command{"run", "FAMILY[,FAMILY...]", "run families against a cluster", run_command},
     Command{"crds", "FAMILY[,FAMILY...]", "print their CRDs, for `kubectl apply -f -`", crds_command},
+    Command{"sandbox", "--clusters N --dir DIR", "serve simulated clusters on loopback", sandbox_command},
 };
 
 void print_help() {
