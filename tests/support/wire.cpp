@@ -110,7 +110,7 @@ std::string Wire::read_through(std::string_view marker) {
 
 std::string Wire::read_message() {
   constexpr std::string_view header = "Content-Length: ";
-  const auto head = read_through("\r\n\r\n");
+  auto head = read_through("\r\n\r\n");
   if (!head.contains(header)) return head;
   return head + read(std::stoul(head.substr(head.find(header) + header.size())));
 }
