@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <troupe/base/await.hpp>
 #include <troupe/base/yaml.hpp>
 #include <troupe/k8s/client/client.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
@@ -9,11 +10,21 @@
 namespace troupe::testing {
 namespace {
 
-const std::string field_manager = "test";
+const std::string field_manager = "test-user";
 
 template <class T>
 Task<> store(Task<T> task, std::optional<T>& result) {
   result = co_await std::move(task);
+}
+
+// A CRD that the test has just applied takes a moment to be served.
+Task<std::shared_ptr<const ApiResource>> resolve_patiently(Client& client, Kind kind) {
+  for (int tries = 0; tries < 5; ++tries, co_await sleep_for(1s)) {
+    const auto resource = co_await attempt(client.discovery().resolve(kind));
+    if (resource) co_return *resource;
+    if (resource.error().kind() != ErrorKind::unserved) throw Error(resource.error());
+  }
+  throw not_served(kind);
 }
 
 }  // namespace
@@ -27,7 +38,7 @@ T TestCluster::run(Task<T> task) {
 }
 
 Key TestCluster::locate(const Kind& kind, Key key) {
-  const auto resource = run(client_->discovery().resolve(kind));
+  const auto resource = run(resolve_patiently(*client_, kind));
   if (key.ns.empty()) key.ns = ns_;
   if (!resource->namespaced) key.ns.clear();
   return key;

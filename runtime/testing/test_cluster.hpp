@@ -31,7 +31,7 @@ class TestCluster {
   const std::string& current_namespace() const { return ns_; }
 
   Object create(const Json& object);
-  /// Server-side apply, by the field manager "test".
+  /// Server-side apply, by the field manager "test-user".
   Object apply(const Json& object);
   /// Applies each document, and returns the last.
   Object apply_yaml(std::string_view documents);

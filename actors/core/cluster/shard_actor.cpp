@@ -41,6 +41,7 @@ void ShardActor::receive(const WatchCrashed& message) {
   log::error("a watch actor crashed and will be restarted", {{"cluster", options_.name},
                                                              {"kind", watched->cache->spec().kind.name},
                                                              {"error", message.error.what()}});
+  watched->actor = {};
   watched->restart =
       self_.send_after(first_retry * (1 << std::min(watched->crashes++, 7)), RestartWatch{message.cache});
 }
@@ -101,7 +102,9 @@ void ShardActor::set_health(const std::optional<Error>& problem) {
                {{"cluster", options_.name}, {"error", problem->what()}});
   } else if (was_healthy.has_value()) {
     log::info("a cluster is reachable again", {{"cluster", options_.name}});
-    for (const auto& watched : watched_) watched.actor.send(WatchActor::Reconnect{});
+    for (const auto& watched : watched_) {
+      if (watched.actor) watched.actor.send(WatchActor::Reconnect{});
+    }
   }
   if (options_.on_health) options_.on_health(problem);
 }

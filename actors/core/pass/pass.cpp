@@ -150,6 +150,7 @@ void Pass::fail(const Error& error, PassResult result) {
   ended_ = true;
   error_ = error;
   turn_.result = result;
+  turn_.lost_a_race = is_race(error);
   const bool routine = is_race(error) && turn_.failures < quiet_conflicts;
   log(routine || result == PassResult::stale ? log::Level::debug : log::Level::error, "a pass failed",
       {{"error", error.what()}});

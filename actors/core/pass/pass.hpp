@@ -31,6 +31,7 @@ struct Turn {
   PassResult result = PassResult::done;
   Duration delay{};
   bool wrote = false;
+  bool lost_a_race = false;
   bool object_exists = false;
 };
 

@@ -138,7 +138,8 @@ void Supervisor::schedule_next(detail::Turn& turn) {
   if (turn.result == PassResult::after)
     set_timer(turn.slot, now + std::min<Duration>(turn.delay, Instant::max() - now - 1s));
   if (turn.result == PassResult::stale) slot.failures = static_cast<std::uint16_t>(turn.failures);
-  if (backs_off) {
+  // Under a stream of edits each conflict has a new cause, and its retry is already queued.
+  if (backs_off && !(turn.lost_a_race && slot.pending)) {
     workplace_->controllers[turn.controller].metrics->retried();
     slot.failures = static_cast<std::uint16_t>(std::min(turn.failures + 1, max_counted_failures));
     set_timer(turn.slot, now + retries_.next(turn.failures, now));
