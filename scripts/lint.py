@@ -59,7 +59,8 @@ def main() -> int:
         problems += complaints(["shellcheck", "--external-sources"], shell)
         problems += complaints([RUFF, "format", "--no-cache", "--check"], python)
         problems += complaints([RUFF, "check", "--no-cache"], python)
-        problems += complaints([MYPY], [file for file in python if not file.startswith("tests/")])
+        typed = [file for file in python if file.startswith("tests/bench/") or not file.startswith("tests/")]
+        problems += complaints([MYPY], typed)
         problems += tidy_problems(cpp)
     for problem in problems:
         print(problem)

@@ -1,6 +1,8 @@
 find_package(Catch2 2 REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
+add_subdirectory(bench)
+
 # Test code is compiled without optimisation, which halves the build; the code under test keeps its own.
 add_compile_options(-O0)
 
