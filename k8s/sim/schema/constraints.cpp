@@ -33,7 +33,7 @@ bool has_format(const std::string& text, const std::string& format) {
 
 bool has_type(const Json& value, Schema::Type type) {
   const bool whole =
-      value.is_number_integer() && !(value.is_number_unsigned() && value.get<std::int64_t>() < 0);
+      value.is_number_integer() && (!value.is_number_unsigned() || value.get<std::int64_t>() >= 0);
   switch (type) {
     case Schema::Type::object: return value.is_object();
     case Schema::Type::array: return value.is_array();

@@ -124,7 +124,8 @@ class Writer {
     const Json sent_owners = take_managed_fields(object);
     const bool editable = request_.subresource.empty();
     const bool reset = editable && sent_owners == Json::array({Json::object()});
-    if (!reset && !(editable && owners_.load(sent_owners) && !owners_.empty())) owners_.load(live_owners_);
+    const bool edited = editable && owners_.load(sent_owners) && !owners_.empty();
+    if (!reset && !edited) owners_.load(live_owners_);
     // An object whose entries were cleared is not tracked again until an apply.
     if (!creating_ && owners_.empty()) return object;
     if (request_.subresource == "scale") {
