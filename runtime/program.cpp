@@ -71,6 +71,7 @@ std::unique_ptr<HttpServer> listen(LiveExecutor& executor, const std::string& wh
 }
 
 int serve(std::vector<Family> families, const RunOptions& options, const StringMap& environment) {
+  const bool alone = families.size() == 1;
   StopSignals signals;
   auto settings = manager_options(options, environment);
   settings.on_finished = [&signals] { signals.interrupt(); };
@@ -104,7 +105,8 @@ int serve(std::vector<Family> families, const RunOptions& options, const StringM
     if (signals.wait()) exit_at_once("stopped at once by a second signal");
   }
   for (const auto& [name, phase, problem] : manager->families()) {
-    if (phase == FamilyStatus::Phase::failed) throw Error(fmt::format("{}: {}", name, problem));
+    if (phase == FamilyStatus::Phase::failed)
+      throw Error(alone ? problem : fmt::format("{}: {}", name, problem));
   }
   return 0;
 }
@@ -134,6 +136,7 @@ int Program::run(std::vector<std::string> arguments) {
       fmt::print("{}", *text);
       return 0;
     }
+    options_.validate();
     configure_logs(options_);
     report_fatal_signals();
     raise_open_file_limit();

@@ -71,4 +71,16 @@ void RunOptions::declare(Settings& settings) {
       .at_least(0s);
 }
 
+void RunOptions::validate() const {
+  if (!leader_elect) return;
+  if (renew_deadline >= lease_duration) {
+    throw Error(ErrorKind::usage,
+                "--leader-elect-renew-deadline must be shorter than --leader-elect-lease-duration");
+  }
+  if (renew_deadline <= retry_period * 1.2) {
+    throw Error(ErrorKind::usage,
+                "--leader-elect-renew-deadline must be over 1.2 times --leader-elect-retry-period");
+  }
+}
+
 }  // namespace troupe

@@ -36,6 +36,8 @@ struct RunOptions {
 
   /// Binds each member to its flag, variable and file key.
   void declare(Settings& settings);
+  /// Throws ErrorKind::usage if settings contradict each other.
+  void validate() const;
 };
 
 }  // namespace troupe

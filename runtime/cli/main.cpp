@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cstdio>
 
 #include <fmt/format.h>
 
@@ -53,7 +54,9 @@ int dispatch(std::vector<std::string> arguments) {
 
 int main(int argc, char** argv) {
   try {
-    return troupe::cli::dispatch({argv + 1, argv + argc});
+    const int status = troupe::cli::dispatch({argv + 1, argv + argc});
+    if (std::fflush(stdout) != 0) throw troupe::Error("cannot write to standard output");
+    return status;
   } catch (...) {
     return troupe::report_failure("troupe");
   }
