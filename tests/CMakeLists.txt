@@ -41,7 +41,14 @@ troupe_tests(core actors/core troupe_testing)
 troupe_tests(runtime runtime troupe_testing)
 troupe_tests(nexus actors/nexus troupe_testing troupe_nexus)
 troupe_tests(testing runtime/testing troupe::testing)
-troupe_tests(cli runtime/cli troupe::testing)
+troupe_tests(cli runtime/cli troupe::troupe)
+
+troupe_program(puppet runtime/cli/puppet tests troupe::troupe)
+target_include_directories(puppet PRIVATE ${PROJECT_SOURCE_DIR})
+add_dependencies(cli_test troupe widget puppet)
+set_property(SOURCE runtime/cli/programs.cpp PROPERTY COMPILE_DEFINITIONS
+  TROUPE_PROGRAM="$<TARGET_FILE:troupe>" WIDGET_PROGRAM="$<TARGET_FILE:widget>" PUPPET_PROGRAM="$<TARGET_FILE:puppet>"
+  SCRIPTS_FOLDER="${PROJECT_SOURCE_DIR}/scripts")
 
 add_executable(widget_test ../examples/widget/widget_test.cpp)
 target_link_libraries(widget_test PRIVATE test_main troupe::testing)
