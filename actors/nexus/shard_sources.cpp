@@ -99,10 +99,11 @@ Task<> ShardSources::ensure(const std::vector<Object>& sources, bool may_create)
   std::optional<Error> first_failure;
   for (const auto& source : sources) {
     const auto ensured = co_await attempt(ensure_one(source, may_create));
-    if (ensured.value_or(false) || first_failure) continue;
-    ctx_.report(report::resource, std::string(source.name()));
-    first_failure = ensured ? report_conflict(ctx_, source.name()) : ensured.error();
-    if (first_failure->no_answer()) break;
+    if (!ensured.value_or(false) && !first_failure) {
+      ctx_.report(report::resource, std::string(source.name()));
+      first_failure = ensured ? report_conflict(ctx_, source.name()) : ensured.error();
+    }
+    if (!ensured && ensured.error().no_answer()) break;  // Each of the rest would wait for its own timeout.
   }
   if (first_failure) throw Error(*first_failure);
 }

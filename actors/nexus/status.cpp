@@ -26,7 +26,7 @@ std::string title(const Object& object) {
 }
 
 std::string missing_message(const Object& object, const Reference& reference) {
-  return fmt::format(R"(Resource "{}" referenced by {} "{}" is missing in the controller cluster)",
+  return fmt::format(R"(Resource {:?} referenced by {} "{}" is missing in the controller cluster)",
                      reference.name, object.kind().name, object.name());
 }
 
