@@ -18,6 +18,11 @@ troupe_warnings(test_support)
 set_source_files_properties(support/control_plane.cpp support/tests/control_plane_test.cpp support/tests/scripts_test.cpp
   k8s/sim/conformance_test.cpp PROPERTIES COMPILE_DEFINITIONS TROUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
+file(GLOB scenario_sources CONFIGURE_DEPENDS support/scenario/*.cpp)
+add_library(test_scenario STATIC ${scenario_sources})
+target_link_libraries(test_scenario PUBLIC test_support troupe::testing)
+troupe_warnings(test_scenario)
+
 # One program, build/*/tests/NAME_test, for the tests in a folder.
 function(troupe_tests name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -39,7 +44,7 @@ troupe_tests(client k8s/client troupe_sim)
 troupe_tests(sim k8s/sim troupe_sim)
 troupe_tests(core actors/core troupe_testing)
 troupe_tests(runtime runtime troupe_testing)
-troupe_tests(nexus actors/nexus troupe_testing troupe_nexus)
+troupe_tests(nexus actors/nexus test_scenario troupe_nexus)
 troupe_tests(testing runtime/testing troupe::testing)
 troupe_tests(cli runtime/cli troupe::troupe)
 

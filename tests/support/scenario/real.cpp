@@ -1,0 +1,244 @@
+#include "tests/support/scenario/real.hpp"
+
+#include <iostream>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <troupe/k8s/auth/kubeconfig.hpp>
+#include <troupe/k8s/auth/live_network.hpp>
+#include <troupe/k8s/client/client.hpp>
+
+#include "tests/support/eventually.hpp"
+#include "tests/support/run_task.hpp"
+
+namespace troupe::test {
+namespace {
+
+constexpr Duration allowance_for_load = 60s;
+constexpr Duration quiet_period = 1s;
+const std::string test_agent = "scenario";
+
+/// What scenarios have left on a shared cluster.
+struct Installed {
+  std::map<std::string, Json> crd_of_kind;
+  StringMap kind_of_plural;
+};
+
+Installed& installed_on(const ControlPlane& plane) {
+  static std::map<const ControlPlane*, Installed> all;
+  return all[&plane];
+}
+
+std::string kubectl(const ControlPlane& plane, const Lines& arguments) {
+  auto finished = plane.kubectl(arguments);
+  if (finished.status != 0) throw Error("kubectl " + arguments.front() + ": " + finished.errors);
+  return std::move(finished.output);
+}
+
+/// The garbage collector, like the audit log's reader, learns of kinds when it starts.
+void learn_kinds(const ControlPlane& plane) {
+  plane.start_controllers();
+  const auto table = kubectl(plane, {"api-resources", "--no-headers"});
+  for (const auto row : split(trim(table), '\n')) {
+    installed_on(plane).kind_of_plural[std::string(row.substr(0, row.find(' ')))] =
+        row.substr(row.rfind(' ') + 1);
+  }
+}
+
+std::string new_namespace_name() {
+  static int count = 0;
+  return fmt::format("scenario-{}", ++count);
+}
+
+}  // namespace
+
+RealScenario::RealScenario()
+    : ns_(new_namespace_name()), log_redirect_(log::redirect([this](std::string_view line) {
+        const std::scoped_lock lock(logs_mutex_);
+        logs_ += fmt::format("{}\n", trim(line));
+      })) {
+  borrow(hub_name);
+}
+
+RealScenario::~RealScenario() {
+  if (host_) host_->killed = true;
+  manager_.reset();
+  for (const auto& [name, borrowed] : clusters_) {
+    try {
+      if (borrowed.frozen) thaw(name);
+      if (borrowed.down) bring_up(name);
+    } catch (const Error& error) {
+      std::cerr << "cannot revive " << name << ": " << error.what() << '\n';
+    }
+  }
+}
+
+RealScenario::Borrowed& RealScenario::borrow(const std::string& name) {
+  if (const auto known = clusters_.find(name); known != clusters_.end()) return known->second;
+  auto& plane = ControlPlane::shared(static_cast<int>(clusters_.size()));
+  if (installed_on(plane).kind_of_plural.empty()) learn_kinds(plane);
+  const auto transport =
+      LiveNetwork(test_thread_, {})
+          .connect({.server = plane.server(), .token = plane.token(), .ca_file = plane.ca_file()});
+  testing::TestCluster hands(
+      std::make_shared<Client>(test_thread_, transport, Metrics(), ClientOptions{.user_agent = test_agent}),
+      [this](Task<> task) { run(test_thread_, std::move(task)); });
+  hands.use_namespace(ns_);
+  return clusters_.emplace(name, Borrowed{plane, std::move(hands), plane.token(), plane.audit_mark()})
+      .first->second;
+}
+
+void RealScenario::install(const std::vector<Json>& crds, const std::string& cluster) {
+  const auto& plane = borrow(cluster).plane;
+  std::string changed;
+  bool has_new_resource = false;
+  for (const auto& crd : crds) {
+    const auto& spec = crd.at("spec");
+    auto& earlier = installed_on(plane).crd_of_kind[to_text({spec.at("group"), spec.at("names").at("kind")})];
+    if (earlier == crd) continue;
+    const bool renamed = !earlier.is_null() && earlier["metadata"]["name"] != crd["metadata"]["name"];
+    if (renamed) kubectl(plane, {"delete", "crd", earlier["metadata"]["name"]});
+    has_new_resource = has_new_resource || renamed || earlier.is_null();
+    changed += "---\n" + to_text(crd) + "\n";
+    earlier = crd;
+  }
+  if (!changed.empty()) plane.install_crds(changed);
+  if (has_new_resource) learn_kinds(plane);
+}
+
+void RealScenario::limit_rights(const std::string& cluster, std::string_view rules) {
+  auto& borrowed = borrow(cluster);
+  borrowed.hands.apply_yaml(fmt::format(R"(
+apiVersion: v1
+kind: ServiceAccount
+metadata: {{name: manager}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {{name: manager}}
+rules: {}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {{name: manager}}
+roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: Role, name: manager}}
+subjects: [{{kind: ServiceAccount, name: manager, namespace: {}}}]
+)",
+                                        rules, ns_));
+  borrowed.token = trim(kubectl(borrowed.plane, {"create", "token", "manager", "--namespace", ns_}));
+}
+
+std::string RealScenario::kubeconfig(const std::string& cluster) {
+  const auto& borrowed = borrow(cluster);
+  return fmt::format(R"(apiVersion: v1
+kind: Config
+current-context: real
+contexts: [{{name: real, context: {{cluster: real, user: real}}}}]
+clusters: [{{name: real, cluster: {{server: "{}", certificate-authority: "{}"}}}}]
+users: [{{name: real, user: {{token: "{}"}}}}]
+)",
+                     borrowed.plane.server(), borrowed.plane.ca_file().string(), borrowed.token);
+}
+
+void RealScenario::launch(const std::vector<Family>& families) {
+  host_ = std::make_shared<Host>(scheduler_, std::make_shared<LiveNetwork>(scheduler_, StringMap()));
+  manager_ = std::make_unique<Manager>(
+      host_, families,
+      ManagerOptions{.hub = parse_kubeconfig(kubeconfig(hub_name), {}), .namespaces = {ns_}});
+}
+
+void RealScenario::stop() {
+  if (!manager_) return;
+  manager_->stop();
+  if (!eventually([this] { return manager_->finished(); }, ManagerOptions().shutdown_grace))
+    throw Error("the manager did not stop");
+  host_->killed = true;
+  manager_.reset();
+}
+
+bool RealScenario::eventually(const std::function<bool()>& condition, Duration limit) {
+  return test::eventually(condition, limit + allowance_for_load);
+}
+
+void RealScenario::let_pass(Duration duration) { std::this_thread::sleep_for(duration); }
+
+void RealScenario::settle() {
+  const auto is_running = [](const FamilyStatus& family) {
+    return family.phase == FamilyStatus::Phase::running;
+  };
+  if (manager_ && !eventually([&] { return std::ranges::all_of(manager_->families(), is_running); }, 0s))
+    throw Error("a family is not running:\n" + logs());
+  const auto count_writes = [this] {
+    std::size_t count = 0;
+    for (const auto& [name, borrowed] : clusters_) count += borrowed.writes().size();
+    return count;
+  };
+  const auto stays_quiet = [&] {
+    const auto before = count_writes();
+    let_pass(quiet_period);
+    return count_writes() == before;
+  };
+  if (!eventually(stays_quiet, 0s)) throw Error("writes never cease:\n" + logs());
+}
+
+std::vector<AuditEntry> RealScenario::Borrowed::writes() const {
+  auto entries = plane.audit_since(audit_mark);
+  std::erase_if(entries, [](const AuditEntry& entry) {
+    return entry.user_agent.starts_with(test_agent) || entry.user_agent.starts_with("kubectl") ||
+           entry.resource == "leases";
+  });
+  return entries;
+}
+
+std::vector<ScenarioWrite> RealScenario::take_writes() {
+  std::vector<ScenarioWrite> writes;
+  for (auto& [name, borrowed] : clusters_) {
+    const auto entries = borrowed.writes();
+    for (; borrowed.writes_taken < entries.size(); ++borrowed.writes_taken) {
+      const auto& entry = entries[borrowed.writes_taken];
+      writes.push_back({.cluster = name,
+                        .verb = entry.verb,
+                        .kind = installed_on(borrowed.plane).kind_of_plural.at(entry.resource),
+                        .name = entry.name,
+                        .subresource = entry.subresource,
+                        .code = entry.code});
+    }
+  }
+  return writes;
+}
+
+std::string RealScenario::logs() const {
+  const std::scoped_lock lock(logs_mutex_);
+  return logs_;
+}
+
+void RealScenario::freeze(const std::string& cluster) {
+  borrow(cluster).frozen = true;
+  borrow(cluster).plane.freeze();
+}
+
+void RealScenario::thaw(const std::string& cluster) {
+  borrow(cluster).plane.thaw();
+  borrow(cluster).frozen = false;
+}
+
+void RealScenario::take_down(const std::string& cluster) {
+  borrow(cluster).down = true;
+  borrow(cluster).plane.stop();
+}
+
+void RealScenario::bring_up(const std::string& cluster) {
+  auto& borrowed = borrow(cluster);
+  borrowed.plane.start();
+  borrowed.plane.start_controllers();  // The old ones would be backing off for up to a minute.
+  borrowed.down = false;
+}
+
+void play_real(void (*body)(Scenario&)) {
+  NEEDS_CONTROL_PLANE();
+  RealScenario scenario;
+  body(scenario);
+}
+
+}  // namespace troupe::test
