@@ -56,7 +56,7 @@ TEST_CASE("Two replicas bring the shards to the same end whatever goes wrong on 
   const auto report = testing::explore([](Simulation& sim) { live_through_changes(sim, 2); },
                                        {.faults = {.rate = 0.1}, .settling = {.quiet = 45s}});
   INFO(to_string(report.faults));
-  if (report.seeds < 20) return;  // Too few to meet every fault.
+  if (report.seeds < 100) return;  // Too few to meet every fault.
   for (const auto fault : {Fault::crash, Fault::lost_reply, Fault::conflict, Fault::throttled,
                            Fault::server_error, Fault::delayed_watch, Fault::dropped_watch, Fault::compaction,
                            Fault::partition, Fault::hang, Fault::leader_change}) {

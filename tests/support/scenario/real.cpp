@@ -46,6 +46,18 @@ void learn_kinds(const ControlPlane& plane) {
   }
 }
 
+void uninstall(const ControlPlane& plane, const std::string& crd) {
+  // What earlier scenarios left may have finalizers that nobody will remove.
+  const auto leftovers = Object::parse(kubectl(plane, {"get", crd, "--all-namespaces", "--output=json"}));
+  for (const auto object : leftovers["items"].elements()) {
+    const auto metadata = object["metadata"];
+    if (metadata["finalizers"].empty()) continue;
+    kubectl(plane, {"patch", crd, metadata["name"].string(), "--namespace=" + metadata["namespace"].string(),
+                    "--type=merge", R"(--patch={"metadata":{"finalizers":null}})"});
+  }
+  kubectl(plane, {"delete", "crd", crd, "--timeout=2m"});
+}
+
 std::string new_namespace_name() {
   static int count = 0;
   return fmt::format("scenario-{}", ++count);
@@ -98,7 +110,7 @@ void RealScenario::install(const std::vector<Json>& crds, const std::string& clu
     auto& earlier = installed_on(plane).crd_of_kind[to_text({spec.at("group"), spec.at("names").at("kind")})];
     if (earlier == crd) continue;
     const bool renamed = !earlier.is_null() && earlier["metadata"]["name"] != crd["metadata"]["name"];
-    if (renamed) kubectl(plane, {"delete", "crd", earlier["metadata"]["name"]});
+    if (renamed) uninstall(plane, earlier["metadata"]["name"]);
     has_new_resource = has_new_resource || renamed || earlier.is_null();
     changed += "---\n" + to_text(crd) + "\n";
     earlier = crd;
