@@ -96,4 +96,11 @@ std::vector<Object> TestCluster::list(const Kind& kind, std::optional<std::strin
   return run(client_->list({.kind = kind, .ns = std::move(ns).value_or(ns_)}));
 }
 
+Json without_cel_rules(Json crd) {
+  if (crd.is_object()) crd.erase("x-kubernetes-validations");
+  if (!crd.is_structured()) return crd;
+  for (auto& part : crd) part = without_cel_rules(std::move(part));
+  return crd;
+}
+
 }  // namespace troupe::testing

@@ -84,4 +84,7 @@ class TestCluster {
   std::string ns_ = "default";
 };
 
+/// The simulated API refuses a CRD with CEL rules, since it cannot enforce them.
+Json without_cel_rules(Json crd);
+
 }  // namespace troupe::testing

@@ -221,3 +221,14 @@ TEST_CASE("Managers on several clusters share one thread and one clock") {
   CHECK(writes.size() == 4);
   for (const auto& write : writes) CHECK(write.cluster == write.name);
 }
+
+TEST_CASE("A CRD with CEL rules is refused by name, and can be installed without them") {
+  Simulation sim;
+  auto crd = crd_for<Widget>();
+  crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"]["spec"]["x-kubernetes-validations"] =
+      {{{"rule", "false"}}};
+  CHECK_THROWS_WITH(sim.cluster().apply(crd), Contains("does not model"));
+  sim.cluster().apply(testing::without_cel_rules(crd));
+  add_widget(sim, "w");
+  CHECK(sim.cluster().get<Widget>("w"));
+}
