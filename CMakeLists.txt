@@ -24,7 +24,7 @@ troupe_layer(base base
 troupe_layer(config config PUBLIC troupe_base PRIVATE CLI11::CLI11)
 troupe_layer(k8s k8s EXCEPT sim PUBLIC troupe_base PRIVATE Boost::url OpenSSL::SSL ZLIB::ZLIB)
 troupe_layer(sim k8s/sim PUBLIC troupe_k8s)
-troupe_layer(core actors/core PUBLIC troupe_k8s PRIVATE ${CAF_CORE_LIBRARY})
+troupe_layer(core actors/core PUBLIC troupe_k8s PRIVATE ${CAF_CORE_LIBRARY} ${LZ4_LIBRARY})
 troupe_layer(runtime runtime EXCEPT cli testing PUBLIC troupe_core troupe_config)
 troupe_layer(nexus actors/nexus PUBLIC troupe_runtime)
 troupe_layer(testing runtime/testing PUBLIC troupe_runtime troupe_sim)

@@ -1,9 +1,14 @@
 #include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cmath>
 #include <cstring>
 #include <utility>
 #include <vector>
+
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include <troupe/base/json.hpp>
 #include <troupe/base/json_view.hpp>
@@ -25,19 +30,60 @@ const char* skip_string(const char* start, const char* end) {
   return end;
 }
 
-const char* skip_container(const char* at, const char* end) {
-  std::size_t depth = 0;
-  while (at < end) {
-    const char next = *at;
-    if (next == '"') {
-      at = skip_string(at, end);
-      continue;
+struct Scan {
+  const char* at;
+  int depth = 0;
+  bool in_string = false;
+};
+
+#ifdef __SSE2__
+/// Passes over blocks of 16 bytes for as long as they hold no backslash and the container does not end.
+/// Most of the time spent on lists and cached objects is spent here.
+void skip_blocks(Scan& scan, const char* end) {
+  for (; end - scan.at >= 16; scan.at += 16) {
+    const auto block = _mm_loadu_si128(reinterpret_cast<const __m128i*>(scan.at));
+    const auto positions = [](__m128i bytes, char wanted) {
+      return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted))));
+    };
+    if (positions(block, '\\') != 0) return;
+    // Each quote flips all the bits from its own upwards.
+    auto quoted = positions(block, '"');
+    for (const int shift : {1, 2, 4, 8}) quoted ^= quoted << shift;
+    if (scan.in_string) quoted = ~quoted;
+
+    const auto as_braces = _mm_or_si128(block, _mm_set1_epi8('[' ^ '{'));
+    const auto opening = positions(as_braces, '{') & ~quoted;
+    auto depth = scan.depth;
+    for (auto brackets = opening | (positions(as_braces, '}') & ~quoted); brackets != 0;
+         brackets &= brackets - 1) {
+      const auto offset = std::countr_zero(brackets);
+      depth += (opening >> offset & 1) != 0 ? 1 : -1;
+      if (depth != 0) continue;
+      scan = {.at = scan.at + offset, .depth = 1};
+      return;
     }
-    ++at;
-    if (next == '{' || next == '[') ++depth;
-    if ((next == '}' || next == ']') && --depth == 0) break;
+    scan.depth = depth;
+    scan.in_string = (quoted & 0x8000) != 0;
   }
-  return at;
+}
+#else
+void skip_blocks(Scan& /*scan*/, const char* /*end*/) {}
+#endif
+
+const char* skip_container(const char* start, const char* end) {
+  Scan scan{.at = start + 1, .depth = 1};
+  while (scan.at < end) {
+    skip_blocks(scan, end);
+    for (const char* stop = scan.at + std::min<std::ptrdiff_t>(16, end - scan.at); scan.at < stop;) {
+      const char next = *scan.at++;
+      if (next == '"') scan.in_string = !scan.in_string;
+      if (next == '\\' && scan.at < end) ++scan.at;
+      if (scan.in_string) continue;
+      if (next == '{' || next == '[') ++scan.depth;
+      if ((next == '}' || next == ']') && --scan.depth == 0) return scan.at;
+    }
+  }
+  return end;
 }
 
 const char* skip_value(const char* at, const char* end) {

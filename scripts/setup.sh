@@ -7,7 +7,7 @@ packages=(
   ca-certificates ccache clang-19 clang-format-19 clang-tidy-19 cmake git lld-19 ninja-build openssl
   python3 python3-venv shellcheck
   catch2 libboost-url1.81-dev libboost1.81-dev libcaf-dev libcli11-dev libfmt-dev librapidcheck-dev
-  libsimdjson-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
+  liblz4-dev libsimdjson-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 )
 
 as_root() {

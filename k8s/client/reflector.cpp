@@ -25,7 +25,7 @@ bool version_is_lost(const Error& error) {
 
 /// One watch request.
 struct Reflector::Round {
-  std::optional<std::vector<Object>> staged;  ///< Set while a streaming list is coming in.
+  bool listing = false;  ///< A streaming list is coming in.
   Instant last_progress;
   bool eventful = false;
 };
@@ -90,31 +90,32 @@ Task<> Reflector::sync_and_watch() {
 }
 
 Task<> Reflector::list() {
-  std::vector<Object> objects;
+  sink_.begin_list();
   auto version = co_await attempt(client_.list(
-      query_, page_size_, [&](JsonView item) { objects.push_back(trim_.keep(item)); },
-      [&] { objects.clear(); }));
+      query_, page_size_, [&](JsonView item) { sink_.list_item(trim_.keep(item)); },
+      [&] { sink_.begin_list(); }));
   if (!version) {
     // Pages of large objects may be what is too slow or too big.
     if (version.error().kind() == ErrorKind::interrupted)
       page_size_ = std::max(page_size_ / 2, smallest_page);
     throw Error(version.error());
   }
-  commit(std::move(objects), std::move(*version));
+  commit(std::move(*version));
 }
 
-void Reflector::commit(std::vector<Object> objects, std::string version) {
+void Reflector::commit(std::string version) {
   if (version.empty()) throw Error("the server's list has no resourceVersion");
   const bool went_back = compare_versions(version, version_) < 0;
   version_ = std::move(version);
   must_list_ = false;
-  sink_.listed(std::move(objects), version_, went_back);
+  sink_.listed(version_, went_back);
 }
 
 Task<bool> Reflector::try_streaming_list() {
-  Round round{.staged = std::vector<Object>()};
+  sink_.begin_list();
+  Round round{.listing = true};
   const auto watched = co_await attempt(watch(round));
-  if (round.staged) {
+  if (round.listing) {
     // An outage says nothing of what the server can do.
     const bool outage = !watched && (watched.error().kind() == ErrorKind::unreachable ||
                                      watched.error().kind() == ErrorKind::unserved);
@@ -130,19 +131,19 @@ Task<> Reflector::watch(Round& round) {
   const auto length =
       std::chrono::floor<std::chrono::seconds>(executor.between(shortest_watch, longest_watch));
   StringMap parameters{{"allowWatchBookmarks", "true"}, {"timeoutSeconds", std::to_string(length.count())}};
-  if (round.staged) {
+  if (round.listing) {
     parameters.insert({{"sendInitialEvents", "true"}, {"resourceVersionMatch", "NotOlderThan"}});
   } else {
     parameters["resourceVersion"] = version_;
   }
   const auto stream = co_await client_.watch(query_, parameters);
-  if (!round.staged) sink_.trouble(nullptr);
+  if (!round.listing) sink_.trouble(nullptr);
   round.last_progress = executor.now();
   const auto deadline = executor.now() + length + watch_overrun;
 
   LineReader lines;
   for (;;) {
-    const auto limit = round.staged ? round.last_progress + streaming_list_silence : deadline;
+    const auto limit = round.listing ? round.last_progress + streaming_list_silence : deadline;
     auto chunk = co_await wait_for<std::string>(
         [&](const Reply<std::string>& reply) {
           stream->read(reply);
@@ -174,20 +175,20 @@ void Reflector::handle_event(std::string_view line, Round& round) {
 
   if (type.is("BOOKMARK")) {
     auto version = object["metadata"]["resourceVersion"].string();
-    if (!round.staged) {
+    if (!round.listing) {
       if (version.empty()) return;
       version_ = std::move(version);
       sink_.reached(version_);
     } else if (object["metadata"]["annotations"]["k8s.io/initial-events-end"].is("true")) {
-      commit(std::move(*round.staged), std::move(version));
-      round.staged.reset();
+      commit(std::move(version));
+      round.listing = false;
       sink_.trouble(nullptr);
     }
     return;
   }
-  if (round.staged) {
+  if (round.listing) {
     if (!type.is("ADDED")) throw Error("the streaming list did not end");
-    round.staged->push_back(trim_.keep(object));
+    sink_.list_item(trim_.keep(object));
     round.last_progress = client_.executor().now();
     return;
   }

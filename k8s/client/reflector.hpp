@@ -4,8 +4,6 @@
 // than what came before it only if the cluster itself went back, as after a restore.
 #pragma once
 
-#include <vector>
-
 #include <troupe/k8s/client/client.hpp>
 #include <troupe/k8s/client/trim.hpp>
 
@@ -15,8 +13,11 @@ class WatchSink {
  public:
   virtual ~WatchSink() = default;
 
+  /// A list comes item by item, and counts only once listed() is called: it may be begun afresh at any point.
+  virtual void begin_list() = 0;
+  virtual void list_item(const Object& object) = 0;
   /// `went_back` says that versions seen before this list no longer mean anything.
-  virtual void listed(std::vector<Object> objects, std::string_view version, bool went_back) = 0;
+  virtual void listed(std::string_view version, bool went_back) = 0;
   virtual void stored(Object object) = 0;
   /// Under a selector this may only mean that the object no longer matches.
   virtual void deleted(Object last_state) = 0;
@@ -47,7 +48,7 @@ class Reflector {
   Task<bool> try_streaming_list();
   Task<> watch(Round& round);
   void handle_event(std::string_view line, Round& round);
-  void commit(std::vector<Object> objects, std::string version);
+  void commit(std::string version);
   Duration next_back_off();
 
   Client& client_;

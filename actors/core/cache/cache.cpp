@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <troupe/actors/core/cache/cache.hpp>
+#include <troupe/k8s/client/discovery.hpp>
 
 namespace troupe {
 
@@ -13,6 +14,13 @@ CacheState Cache::state(ReadSet* reader) const {
   const std::scoped_lock lock(mutex_);
   if (reader != nullptr) reader->subscribe(make_topic(this, TopicType::availability));
   return state_;
+}
+
+void Cache::require_served(ReadSet& reader) const {
+  const std::scoped_lock lock(mutex_);
+  if (state_ != CacheState::unserved) return;
+  reader.subscribe(make_topic(this, TopicType::availability));
+  throw not_served(spec_.kind);
 }
 
 std::optional<Error> Cache::trouble() const {
@@ -115,12 +123,12 @@ std::vector<Object> Cache::list(std::string_view ns, const Selector& selector, s
 
 bool Cache::holds(const Key& key) const {
   const std::scoped_lock lock(mutex_);
-  return static_cast<bool>(store_.find(key.ns, key.name));
+  return store_.holds(key.ns, key.name);
 }
 
-std::vector<Object> Cache::contents() {
+void Cache::for_each(const std::function<void(const Object&)>& visit) const {
   const std::scoped_lock lock(mutex_);
-  return store_.select("", {}, "");
+  store_.for_each(visit);
 }
 
 void Cache::on_doubt(std::function<void()> callback) {

@@ -44,6 +44,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
   const CacheSpec& spec() const { return spec_; }
   const Trim& trim() const { return trim_; }
   CacheState state(ReadSet* reader = nullptr) const;
+  /// Throws ErrorKind::unserved, and then wakes the reader when the kind is back.
+  void require_served(ReadSet& reader) const;
   std::optional<Error> trouble() const;
   bool namespaced() const;
   std::size_t size() const;
@@ -56,14 +58,15 @@ class Cache : public std::enable_shared_from_this<Cache> {
                            ReadSet& reader, bool subscribe = true);
   /// These two neither subscribe nor mind doubts.
   bool holds(const Key& key) const;
-  std::vector<Object> contents();
+  void for_each(const std::function<void(const Object&)>& visit) const;
 
   /// Between these two the writer is not woken by changes to the key; afterwards it is, by any but its own.
   void begin_write(const Key& key, const Subscriber& writer);
   void end_write(const Key& key, const Subscriber& writer, const WriteOutcome& outcome);
 
   // The rest is for the watch actor. `scope` is the watched namespace, or empty.
-  void listed(const std::string& scope, std::vector<Object> objects, std::string_view version, bool went_back,
+  void stage(Store::Objects& list, const Object& object);
+  void listed(const std::string& scope, Store::Objects objects, std::string_view version, bool went_back,
               bool namespaced);
   void observed(const Object& object, bool deleted);
   void reached(const std::string& scope, std::string_view version);
@@ -114,7 +117,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
   void catch_up(const std::string& scope, std::string_view version, bool wake_writers);
   void learn_stored(const Key& key, const Object& reply, const Subscriber& writer);
   void learn_gone(const Key& key, const Object& last_seen, const Subscriber& writer);
-  void put(const Key& key, const Object& after, const Subscriber* writer = nullptr);
+  void put(const Key& key, const Object& after, const Subscriber* writer = nullptr,
+           Store::Objects::node_type packed = {});
   void forget_if_settled(Leads::iterator lead);
   [[noreturn]] void throw_stale(Doubted& doubted, const ReadSet& reader) const;
   void wake(const Subscriber& subscriber, const Key& key) const;

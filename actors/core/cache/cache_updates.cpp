@@ -22,10 +22,11 @@ void Cache::wake(const Subscriber& subscriber, const Key& key) const {
        .slots = {subscriber.slot}});
 }
 
-void Cache::put(const Key& key, const Object& after, const Subscriber* writer) {
+void Cache::put(const Key& key, const Object& after, const Subscriber* writer,
+                Store::Objects::node_type packed) {
   const Object before = store_.find(key.ns, key.name);
   if (!before && !after) return;
-  store_.replace(before, after);
+  store_.replace(before, after, std::move(packed));
   if (before && after && same_content(before, after)) return;
 
   std::vector<Subscriber> spared;
@@ -52,24 +53,26 @@ bool Cache::is_news(const Key& key, std::string_view version) const {
   return lead == leads_.end() || !up_to(version, lead->second.version);
 }
 
-void Cache::listed(const std::string& scope, std::vector<Object> objects, std::string_view version,
-                   bool went_back, bool namespaced) {
+void Cache::stage(Store::Objects& list, const Object& object) {
+  const std::scoped_lock lock(mutex_);
+  list.insert(list.end(), store_.packer().pack(object));
+}
+
+void Cache::listed(const std::string& scope, Store::Objects objects, std::string_view version, bool went_back,
+                   bool namespaced) {
   const std::scoped_lock lock(mutex_);
   namespaced_ = namespaced;
   versions_[scope] = version;
-  const auto by_name = [](const Object& object) { return std::pair(object.ns(), object.name()); };
-  std::ranges::sort(objects, {}, by_name);
-  const auto in_list = [&](std::string_view ns, std::string_view name) {
-    const auto found = std::ranges::lower_bound(objects, std::pair(ns, name), {}, by_name);
-    return found != objects.end() && by_name(*found) == std::pair(ns, name) ? *found : Object();
+  const auto listed_as = [&](const Key& key) {
+    const auto found = objects.find(Store::Name(key.ns, key.name));
+    return found == objects.end() ? Object() : store_.packer().unpack(*found);
   };
 
   for (auto& [key, lead] : leads_) {
     if (scope_of(key.ns) != scope) continue;
     if (went_back) lead.version = version;
     const bool list_is_newer = lead.version.empty() || up_to(lead.version, version);
-    if (went_back || (list_is_newer && in_list(key.ns, key.name).uid() != lead.dead_uid))
-      lead.dead_uid.clear();
+    if (went_back || (list_is_newer && listed_as(key).uid() != lead.dead_uid)) lead.dead_uid.clear();
   }
   catch_up(scope, version, true);
   const auto we_know_better = [this](const Key& key) {
@@ -77,11 +80,13 @@ void Cache::listed(const std::string& scope, std::vector<Object> objects, std::s
     return lead != leads_.end() && !(lead->second.version.empty() && lead->second.dead_uid.empty());
   };
 
-  for (const auto& held : store_.select(namespaced ? scope : "", {}, "")) {
-    if (!in_list(held.ns(), held.name()) && !we_know_better(held.key())) put(held.key(), {});
+  for (const auto& key : store_.keys_not_in(objects, namespaced ? scope : "")) {
+    if (!we_know_better(key)) put(key, {});
   }
-  for (const auto& object : objects) {
-    if (const auto key = object.key(); !we_know_better(key)) put(key, object);
+  while (!objects.empty()) {
+    auto packed = objects.extract(objects.begin());
+    const auto object = store_.packer().unpack(packed.value());
+    if (const auto key = object.key(); !we_know_better(key)) put(key, object, nullptr, std::move(packed));
   }
   if (!namespaced || versions_.size() >= spec_.namespaces.size()) set_state(CacheState::synced);
 }
@@ -149,7 +154,7 @@ void Cache::set_unserved() {
     next->second = {.flights = std::move(next->second.flights)};
     forget_if_settled(next++);
   }
-  for (const auto& object : store_.select("", {}, "")) put(object.key(), {});
+  for (const auto& key : store_.keys_not_in({}, "")) put(key, {});
 }
 
 void Cache::begin_write(const Key& key, const Subscriber& writer) {

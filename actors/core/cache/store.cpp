@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include <troupe/actors/core/cache/store.hpp>
 
 namespace troupe {
@@ -17,57 +19,91 @@ std::vector<std::string_view> indexed_values(const Object& object, std::string_v
   return values;
 }
 
+template <class Set>
+auto in_namespace(const Set& objects, std::string_view ns) {
+  if (ns.empty()) return std::ranges::subrange(objects.begin(), objects.end());
+  const auto next_ns = std::string(ns) + '\0';
+  return std::ranges::subrange(objects.lower_bound(Store::Name(ns, "")),
+                               objects.lower_bound(Store::Name(next_ns, "")));
+}
+
 }  // namespace
 
 Object Store::find(std::string_view ns, std::string_view name) const {
   const auto found = objects_.find(Name(ns, name));
-  return found == objects_.end() ? Object() : *found;
+  return found == objects_.end() ? Object() : packer_.unpack(*found);
 }
 
-const Store::Objects& Store::indexed(const std::string& index_name, std::string_view value) {
+void Store::for_each(const std::function<void(const Object&)>& visit) const {
+  for (const auto& packed : objects_) visit(packer_.unpack(packed));
+}
+
+std::vector<Key> Store::keys_not_in(const Objects& others, std::string_view ns) const {
+  std::vector<Key> keys;
+  for (const auto& packed : in_namespace(objects_, ns)) {
+    if (!others.contains(packed)) keys.push_back({std::string(packed.ns()), std::string(packed.name())});
+  }
+  return keys;
+}
+
+const Store::Bucket& Store::indexed(const std::string& index_name, std::string_view value) {
   const auto [entry, is_new] = indexes_.try_emplace(index_name);
   Index& index = entry->second;
   if (is_new) {
-    for (const auto& object : objects_) {
-      for (const auto each : indexed_values(object, index_name)) index[std::string(each)].insert(object);
+    for (const auto& packed : objects_) {
+      const auto object = packer_.unpack(packed);
+      for (const auto each : indexed_values(object, index_name)) index[std::string(each)].insert(&packed);
     }
   }
-  static const Objects none;
+  static const Bucket none;
   const auto bucket = index.find(value);
   return bucket == index.end() ? none : bucket->second;
 }
 
 std::vector<Object> Store::select(std::string_view ns, const Selector& selector, std::string_view owner_uid) {
-  const Objects* candidates = &objects_;
+  const Bucket* candidates = nullptr;
   if (!owner_uid.empty()) {
     candidates = &indexed(std::string(owner_index), owner_uid);
   } else {
     for (const auto& [key, op, values] : selector.requirements()) {
       if (op != Selector::Operator::in || values.size() != 1) continue;
       const auto& bucket = indexed(key, values.front());
-      if (bucket.size() < candidates->size()) candidates = &bucket;
+      if (candidates == nullptr || bucket.size() < candidates->size()) candidates = &bucket;
     }
   }
   std::vector<Object> found;
-  for (auto object = candidates->lower_bound(Name(ns, ""));
-       object != candidates->end() && (ns.empty() || object->ns() == ns); ++object) {
-    if (selector.matches_everything() || selector.matches(object->metadata()["labels"]))
-      found.push_back(*object);
+  const auto consider = [&](const Packed& packed) {
+    auto object = packer_.unpack(packed);
+    if (selector.matches_everything() || selector.matches(object.metadata()["labels"]))
+      found.push_back(std::move(object));
+  };
+  if (candidates == nullptr) {
+    for (const auto& packed : in_namespace(objects_, ns)) consider(packed);
+  } else {
+    for (const auto* packed : in_namespace(*candidates, ns)) consider(*packed);
   }
   return found;
 }
 
-void Store::replace(const Object& before, const Object& after) {
-  if (before) objects_.erase(before);
-  if (after) objects_.insert(after);
-  for (auto& [name, index] : indexes_) {
-    for (const auto value : indexed_values(before, name)) {
-      const auto bucket = index.find(value);
-      if (bucket == index.end()) continue;
-      bucket->second.erase(before);
-      if (bucket->second.empty()) index.erase(bucket);
+void Store::replace(const Object& before, const Object& after, Objects::node_type packed) {
+  auto position = objects_.end();  // Right for a list, which comes in order.
+  if (before) {
+    const auto old = objects_.find(Name(before.ns(), before.name()));
+    for (auto& [name, index] : indexes_) {
+      for (const auto value : indexed_values(before, name)) {
+        const auto bucket = index.find(value);
+        if (bucket == index.end()) continue;
+        bucket->second.erase(&*old);
+        if (bucket->second.empty()) index.erase(bucket);
+      }
     }
-    for (const auto value : indexed_values(after, name)) index[std::string(value)].insert(after);
+    position = objects_.erase(old);
+  }
+  if (!after) return;
+  const auto added =
+      packed ? objects_.insert(position, std::move(packed)) : objects_.insert(position, packer_.pack(after));
+  for (auto& [name, index] : indexes_) {
+    for (const auto value : indexed_values(after, name)) index[std::string(value)].insert(&*added);
   }
 }
 

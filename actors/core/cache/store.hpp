@@ -1,10 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <set>
 #include <vector>
 
-#include <troupe/k8s/objects/object.hpp>
+#include <troupe/actors/core/cache/packer.hpp>
 #include <troupe/k8s/objects/selector.hpp>
 
 namespace troupe {
@@ -13,26 +14,38 @@ namespace troupe {
 /// query first needs it, so a look-up costs what it finds and an unused index costs nothing.
 class Store {
  public:
-  Object find(std::string_view ns, std::string_view name) const;
-  /// An empty `ns` is every namespace, and an empty `owner_uid` any owner or none.
-  std::vector<Object> select(std::string_view ns, const Selector& selector, std::string_view owner_uid);
-  /// Replaces `before`, which is what find() gave, with `after`. Either may be empty.
-  void replace(const Object& before, const Object& after);
-  std::size_t size() const { return objects_.size(); }
-
- private:
   using Name = std::pair<std::string_view, std::string_view>;
   struct ByName {
     using is_transparent = void;
     static Name of(const Name& name) { return name; }
-    static Name of(const Object& object) { return {object.ns(), object.name()}; }
+    static Name of(const Packed& object) { return {object.ns(), object.name()}; }
+    static Name of(const Packed* object) { return of(*object); }
     bool operator()(const auto& left, const auto& right) const { return of(left) < of(right); }
   };
-  using Objects = std::set<Object, ByName>;
-  using Index = std::map<std::string, Objects, std::less<>>;
+  using Objects = std::set<Packed, ByName>;
 
-  const Objects& indexed(const std::string& index_name, std::string_view value);
+  Packer& packer() { return packer_; }
+  std::size_t size() const { return objects_.size(); }
+  bool holds(std::string_view ns, std::string_view name) const { return objects_.contains(Name(ns, name)); }
+  Object find(std::string_view ns, std::string_view name) const;
+  /// An empty `ns` is every namespace, and an empty `owner_uid` any owner or none.
+  std::vector<Object> select(std::string_view ns, const Selector& selector, std::string_view owner_uid);
+  /// One at a time, so that they are never all unpacked at once.
+  void for_each(const std::function<void(const Object&)>& visit) const;
+  /// Those of the namespace, or of all, that `others` lacks.
+  std::vector<Key> keys_not_in(const Objects& others, std::string_view ns) const;
 
+  /// Replaces `before`, which is what find() gave, with `after`. Either may be empty. `packed` may already
+  /// hold `after`.
+  void replace(const Object& before, const Object& after, Objects::node_type packed = {});
+
+ private:
+  using Bucket = std::set<const Packed*, ByName>;
+  using Index = std::map<std::string, Bucket, std::less<>>;
+
+  const Bucket& indexed(const std::string& index_name, std::string_view value);
+
+  Packer packer_;
   Objects objects_;
   std::map<std::string, Index, std::less<>> indexes_;
 };

@@ -36,10 +36,12 @@ class WatchActor::Feed final : public WatchSink {
     fiber_ = actor_.self_.run(reflector_.run());
   }
 
-  void listed(std::vector<Object> objects, std::string_view version, bool went_back) override {
+  void begin_list() override { staged_.clear(); }
+  void list_item(const Object& object) override { cache_.stage(staged_, object); }
+  void listed(std::string_view version, bool went_back) override {
     const auto resource = actor_.client_->discovery().known(cache_.spec().kind);
     const bool namespaced = resource ? resource->namespaced : cache_.namespaced();
-    cache_.listed(scope_, std::move(objects), version, went_back, namespaced);
+    cache_.listed(scope_, std::exchange(staged_, {}), version, went_back, namespaced);
     if (namespaced) actor_.self_.send(FirstListed{});
   }
   void stored(Object object) override { cache_.observed(object, false); }
@@ -63,6 +65,7 @@ class WatchActor::Feed final : public WatchSink {
   Cache& cache_;
   std::string scope_;
   std::string last_trouble_;
+  Store::Objects staged_;
   Reflector reflector_;
   Fiber fiber_;
 };

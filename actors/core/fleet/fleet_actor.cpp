@@ -78,7 +78,7 @@ void FleetActor::connect(const std::string& name, Result<ClusterConfig> config) 
   Shard& shard = shards_[name] = {.id = ++last_id_, .config = std::move(config)};
   family_->board().join(name, shard.id);
   try {
-    if (!shard.config) throw shard.config.error();
+    if (!shard.config) throw Error(shard.config.error());
     shard.supervisor = spawn_supervisor({name, shard.id}, *shard.config);
   } catch (const Error& error) {
     log::error("a shard's configuration cannot be used", {{"cluster", name}, {"error", error.what()}});

@@ -114,7 +114,7 @@ Task<Outcome> Pass::finalize(Context& ctx) {
   const auto current = latest(object_);
   const auto released =
       co_await attempt(ctx.patch(current, finalizers_patch(current, spec.finalizer, false)));
-  if (!released && !released.error().not_found()) throw released.error();
+  if (!released && !released.error().not_found()) throw Error(released.error());
   co_return forget();
 }
 

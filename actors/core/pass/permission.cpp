@@ -23,10 +23,12 @@ std::string as_code(const Kind& kind) {
 
 }  // namespace
 
-Cache& cache_to_read(const Pass& pass, const Site& site, const Kind& kind) {
+Cache& cache_to_read(Pass& pass, const Site& site, const Kind& kind) {
   const auto* binding = site.find(kind);
   if (binding == nullptr || !binding->access->reads) refuse_read(pass, site, kind, "");
   if (!binding->cache) refuse(pass, fmt::format("has no cache of {}", kind.name), "read it with fetch()");
+  // An empty cache would say that everything has been deleted.
+  if (!binding->access->view.optional) binding->cache->require_served(pass.reader());
   return *binding->cache;
 }
 

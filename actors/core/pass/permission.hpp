@@ -6,7 +6,7 @@
 
 namespace troupe::detail {
 
-Cache& cache_to_read(const Pass& pass, const Site& site, const Kind& kind);
+Cache& cache_to_read(Pass& pass, const Site& site, const Kind& kind);
 void require_live_read(const Pass& pass, const Site& site, const Kind& kind);
 void require_write(const Pass& pass, const Site& site, const Kind& kind, Writes needed);
 

@@ -83,9 +83,9 @@ void Supervisor::begin_controller(std::size_t index) {
   const auto wake_first = [&](Key key) { wake(roster_.slot_for(index, std::move(key)), {}, true); };
   const auto feed_from = [&](Cache& cache, const KeysOf& keys_of) {
     router_->map(&cache, index, keys_of, true);
-    for (const auto& object : cache.contents()) {
+    cache.for_each([&](const Object& object) {
       for (auto& key : derive_keys(keys_of, object)) wake_first(std::move(key));
-    }
+    });
   };
 
   if (controller.primary) feed_from(*controller.primary, own_key);

@@ -147,6 +147,24 @@ TEST_CASE_METHOD(Rig, "An optional kind may come and go") {
   CHECK(seen.back() == "unserved");
 }
 
+TEST_CASE_METHOD(Rig, "A required kind that vanishes fails the passes that read it, until it is back") {
+  control([](Context& ctx, const Gadget&) -> Task<Outcome> {
+    ctx.list(gizmo);
+    co_return done();
+  }).reads(gizmo);
+  hub.apply(gizmo_crd());
+  add_gadget("g");
+  start();
+  hub.remove(kinds::custom_resource_definition, {.name = "gizmos.test.example.com"});
+  sim.advance(1min);
+  set_text("g", "edited");
+  sim.advance(1h);
+  CHECK_THAT(last_error(), Contains("does not serve Gizmo"));
+  hub.apply(gizmo_crd());
+  sim.advance(31s);
+  CHECK(manager->host().history.recent().back().result == PassResult::done);
+}
+
 TEST_CASE_METHOD(Rig, "A family whose required kind is missing fails by name, and the others run") {
   const auto idle = [](Context&, const Gadget&) -> Task<Outcome> { co_return done(); };
   control(idle);

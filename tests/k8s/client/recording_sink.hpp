@@ -13,10 +13,10 @@ using Lines = std::vector<std::string>;
 /// Notes what a Reflector says, as lines such as "listed a b" and "deleted a". Safe on any thread.
 class RecordingSink final : public WatchSink {
  public:
-  void listed(std::vector<Object> objects, std::string_view /*version*/, bool went_back) override {
-    std::string line = went_back ? "went back to" : "listed";
-    for (const auto& object : objects) line += " " + describe(object);
-    add(line);
+  void begin_list() override { items_.clear(); }
+  void list_item(const Object& object) override { items_ += " " + describe(object); }
+  void listed(std::string_view /*version*/, bool went_back) override {
+    add((went_back ? "went back to" : "listed") + items_);
   }
   void stored(Object object) override { add("stored " + describe(object)); }
   void deleted(Object last_state) override { add("deleted " + describe(last_state)); }
@@ -47,6 +47,7 @@ class RecordingSink final : public WatchSink {
   mutable std::mutex mutex_;
   Lines lines_;
   std::string trouble_;
+  std::string items_;
 };
 
 }  // namespace troupe::test
