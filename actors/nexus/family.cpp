@@ -25,7 +25,7 @@ Family make_family(const Options& options) {
   Family family("nexus", family_options(options));
   auto& prune = family.key_controller(
       "nexus-prune", [options](Context& ctx, const Key&) { return prune_shard(ctx, options); });
-  prune.on_shards().start_with({.name = "orphans"}).resync(resync_period);
+  prune.on_shards().start_with({.name = "orphans"});
 
   for (const auto& kind : copied_kinds) {
     auto& hub = family.key_controller(to_lower(kind.name), kind, [kind, options](Context& ctx, const Key&) {

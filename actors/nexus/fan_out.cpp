@@ -66,6 +66,7 @@ Task<> set_source_owners(Context& ctx, const Object& source, const Object& algor
   });
   if (options.adopt_sources && used) add_owner(owners, algorithm);
   if (owners == before) co_return;
+  if (owners.size() > before.size()) co_await require_alive(ctx, algorithm);
   auto edited = current->tree();
   set_owners(edited, owners);
   co_await ctx.update(*current, edited);
@@ -88,8 +89,8 @@ Task<> settle_source_owners(Context& ctx, const Plan& plan, const Options& optio
 Task<Outcome> fan_out(Context& ctx, const Kind& kind, const Options& options) {
   const auto channel = channel_for(kind);
   const auto object = ctx.get(kind, ctx.key());
-  if (!object && !ctx.serves(kind)) {
-    ctx.withdraw(channel);  // The hub cannot say whether it was deleted.
+  if (!object && (!ctx.serves(kind) || ctx.vanished(kind, ctx.key()))) {
+    ctx.withdraw(channel);  // The hub may be empty by accident, so this is left to pruning and its limit.
     co_return forget();
   }
   if (!object || object->terminating()) {

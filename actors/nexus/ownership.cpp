@@ -54,6 +54,13 @@ const Kind* algorithm_kind_of(const OwnerReference& owner) {
   return kind != algorithm_kinds.end() && Kind::group_of(owner.api_version) == api_group ? kind : nullptr;
 }
 
+Task<> require_alive(Context& ctx, const Object& algorithm) {
+  const auto live = co_await ctx.fetch(algorithm.kind(), algorithm.key());
+  if (live && live->uid() == algorithm.uid()) co_return;
+  throw Error(Status{.code = 409},
+              algorithm.kind().name + " " + algorithm.key().str() + " has just been deleted");
+}
+
 void set_owners(Json& object, const Owners& owners) {
   if (owners.empty()) {
     object["metadata"].erase("ownerReferences");

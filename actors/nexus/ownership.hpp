@@ -23,6 +23,10 @@ Owners owners_of(const Object& object);
 void add_owner(Owners& owners, const Object& algorithm);
 /// Null unless it refers to an algorithm.
 const Kind* algorithm_kind_of(const OwnerReference& owner);
+/// Throws a conflict, which is retried quietly, if the server no longer has this algorithm. Call it before
+/// making one an owner: the garbage collector undoes a reference to a dead one at once, and may delete the
+/// source.
+Task<> require_alive(Context& ctx, const Object& algorithm);
 void set_owners(Json& object, const Owners& owners);
 
 }  // namespace troupe::nexus

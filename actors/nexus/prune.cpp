@@ -40,7 +40,7 @@ Task<Outcome> prune_shard(Context& ctx, const Options& options) {
         log::Level::error,
         "not pruning: more copies lack an original than prune-limit allows; is the hub empty by accident?",
         {{"orphans", std::to_string(orphans.size())}, {"limit", std::to_string(options.prune_limit)}});
-    co_return done();
+    co_return after(resync_period);
   }
   Result<void> outcome;
   for (const auto& orphan : orphans) {
@@ -50,7 +50,7 @@ Task<Outcome> prune_shard(Context& ctx, const Options& options) {
     if (outcome.error().no_answer()) break;
   }
   if (!outcome) throw Error(outcome.error());
-  co_return done();
+  co_return after(resync_period);
 }
 
 }  // namespace troupe::nexus

@@ -104,8 +104,9 @@ Task<Outcome> copy_to_shard(Context& ctx, const Plan& plan, const Options& optio
   }
 
   // First, since its UID goes into the sources' owner references. Its spec changes only once they are there.
-  if (!copy) copy = co_await create_copy(ctx, plan.original, options);
-  ShardSources sources(ctx, *copy, options);
+  const bool is_new = !copy;
+  if (is_new) copy = co_await create_copy(ctx, plan.original, options);
+  ShardSources sources(ctx, *copy, options, is_new);
   co_await sources.ensure(plan.sources, true);
   co_await update_copy(ctx, *copy, plan.original, options);
   if (plan.kind != workgroup_kind) co_await sources.release_others(plan.sources);

@@ -74,7 +74,12 @@ Task<bool> ShardSources::ensure_one(const Object& source, bool may_create) {
     throw Error(fmt::format("{} {} is being deleted", kind.name, source.name()));
 
   auto owners = copy ? co_await living_owners(*copy) : Owners();
+  const auto others = owners.size();
   add_owner(owners, algorithm_);
+  if (owners.size() > others && !known_alive_) {
+    co_await require_alive(ctx_, algorithm_);
+    known_alive_ = true;
+  }
   const auto type = type_of_copy(source);
   // A type cannot be changed. The original made every copy Opaque, and those are left so.
   const bool keeps_type = copy && (type.empty() || (*copy)["type"].is(opaque) || (*copy)["type"].is(type));

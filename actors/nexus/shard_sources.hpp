@@ -9,8 +9,8 @@ namespace troupe::nexus {
 class ShardSources {
  public:
   /// `algorithm` is the shard's copy.
-  ShardSources(Context& ctx, const Object& algorithm, const Options& options)
-      : ctx_(ctx), algorithm_(algorithm), options_(options) {}
+  ShardSources(Context& ctx, const Object& algorithm, const Options& options, bool just_created = false)
+      : ctx_(ctx), algorithm_(algorithm), options_(options), known_alive_(just_created) {}
 
   /// Goes through them all, and then throws the first failure.
   Task<> ensure(const std::vector<Object>& sources, bool may_create);
@@ -28,6 +28,7 @@ class ShardSources {
   Context& ctx_;
   const Object& algorithm_;
   const Options& options_;
+  bool known_alive_;
 };
 
 /// Tells the hub that this name is someone else's, and gives the error to throw.

@@ -64,6 +64,7 @@ class Explorer {
 
   FaultCounts run(std::uint64_t seed) const {
     Simulation sim(seed);
+    sim.world().periodic_resync = seed % 2 == 0;
     sim.start_faults(options_.faults);
     try {
       play(sim);

@@ -9,8 +9,8 @@ namespace troupe::testing {
 namespace {
 
 std::string describe(const PassRecord& pass) {
-  constexpr std::array results{"done",   "again",           "after",    "waits for a live read",
-                               "failed", "failed for good", "timed out"};
+  constexpr std::array results{"done",   "again",           "after",     "waits for a live read",
+                               "failed", "failed for good", "timed out", "cancelled"};
   return fmt::format("pass {} {} on {} ({}): {}{}{}", pass.controller, pass.key.str(), pass.cluster,
                      pass.cause.str(), results.at(static_cast<std::size_t>(pass.result)),
                      pass.error.empty() ? "" : ": ", pass.error);
@@ -25,7 +25,7 @@ Replica::Replica(World& world, std::string name, std::vector<Family> families, R
     on_pass = [&world, name = name_, own = std::move(on_pass)](const PassRecord& pass) {
       // Quiet resyncs would bury the rest.
       const bool routine =
-          pass.cause.type() == CauseType::resync && pass.writes.empty() && pass.error.empty();
+          pass.cause.type() >= CauseType::resync && pass.writes.empty() && pass.error.empty();
       if (!routine) world.note(name + " " + describe(pass));
       if (own) own(pass);
     };
@@ -40,6 +40,7 @@ void Replica::start() {
   life_ = std::make_shared<Life>(Life{.name = name_, .replica = weak_from_this()});
   host_ = simulated_host(world_, life_);
   host_->identity = fmt::format("{}_{}", name_, ++lives_);
+  host_->periodic_resync = world_.periodic_resync;
   host_->dry_run = settings_.dry_run;
   host_->streaming_lists = settings_.streaming_lists;
   ManagerOptions options{.hub = {.server = url_of(settings_.cluster)}, .namespaces = settings_.namespaces};

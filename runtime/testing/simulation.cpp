@@ -203,15 +203,15 @@ void Simulation::settle(Settling settling) {
   if (!settling.check_wake_ups || world.faults) return;
 
   world.note("settled; rerunning every reconciler");
-  world.last_change.reset();
+  world.last_sent.reset();
   for (const auto& replica : world.replicas) {
     if (replica->manager() != nullptr) replica->manager()->resync();
   }
   pass_time(world, 0s, loops);
-  if (!world.last_change) return;
+  if (!world.last_sent) return;
   throw world.failure(fmt::format(
       "A wake-up was lost, or a pass never looks done: all had settled, yet one more pass did {} on {}.",
-      world.last_change->str(), world.last_change->cluster));
+      world.last_sent->str(), world.last_sent->cluster));
 }
 
 void Simulation::advance(Duration duration) {

@@ -82,7 +82,7 @@ struct LoggedWrite : sim::Write {
 struct Settling {
   /// It has settled once nothing has been written for this long.
   Duration quiet = 2s;
-  /// Then every reconciler that is not failing runs once more, and must change nothing: if it does, it had
+  /// Then every reconciler that is not failing runs once more, and must write nothing: if it does, it had
   /// missed a wake-up. Turn this off for one that polls something outside.
   bool check_wake_ups = true;
 };

@@ -98,9 +98,8 @@ void World::record(Endpoint& endpoint, const sim::Write& write) {
   }
   writes.push_back(logged);
   if (is_event) return;
-  ++writes_sent;
   last_write = executor.now();
-  if (write.changed) last_change = logged;
+  if (!write.dry_run) last_sent = logged;
 }
 
 Error World::failure(std::string_view what) const {

@@ -45,15 +45,15 @@ class World {
   Handle log_redirect;
   std::deque<std::string> trace;
   std::vector<LoggedWrite> writes;
-  /// Of the managers' writes, Events apart: how many were sent, when last, and which last changed something.
-  std::uint64_t writes_sent = 0;
+  /// Of the managers' writes, Events apart: when the last was sent, and which it was.
   Instant last_write;
-  std::optional<LoggedWrite> last_change;
+  std::optional<LoggedWrite> last_sent;
   bool manager_is_sending = false;
 
   std::optional<Faults> faults;
   FaultCounts fault_counts;
   bool managers_do_nothing = false;
+  bool periodic_resync = true;
   std::map<std::string, std::function<HttpResponse(const HttpRequest&)>> services;
   std::map<std::string, std::function<std::any(const Key&)>> fakes;
 

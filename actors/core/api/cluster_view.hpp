@@ -75,6 +75,8 @@ class ClusterView {
   bool serves(const Kind& kind);
 
   std::optional<Object> get(const Kind& kind, const Name& name);
+  /// The object is absent, but nobody saw it being deleted: a new list lacked it, as after a restore.
+  bool vanished(const Kind& kind, const Name& name);
   /// In order of namespace and name. The typed form logs and leaves out an object that it cannot decode.
   std::vector<Object> list(const Kind& kind, const Filter& filter = {});
   /// Those that the reconciled object controls.
@@ -164,8 +166,8 @@ class ClusterView {
     co_return decode<T>(co_await write_edit(*current, std::move(before), std::move(edited)));
   }
   template <Resource T>
-  Task<T> set_status(const T& target, const decltype(T::status)& status) {
-    return as<T>(set_status(origin_of(target.metadata), status));
+  Task<Object> set_status(const T& target, const decltype(T::status)& status) {
+    return set_status(origin_of(target.metadata), status);
   }
   template <Resource T>
   Task<T> patch(const T& target, const Json& changes, Patch options = {}) {

@@ -18,7 +18,8 @@ enum class CauseType : std::uint8_t {
   outside,  ///< A key source named it.
   requeue,  ///< The last pass asked for it.
   retry,    ///< The last pass failed.
-  resync
+  resync,
+  check  ///< Someone asked whether all is done.
 };
 
 /// What woke a reconciler. Of triggers that collapse into one pass, the first.
@@ -44,7 +45,8 @@ enum class PassResult : std::uint8_t {
   stale,  ///< It stopped to wait for a live read.
   failed,
   failed_for_good,
-  timed_out
+  timed_out,
+  cancelled  ///< The Lease was lost, or the shutdown grace ran out.
 };
 
 struct PassRecord {

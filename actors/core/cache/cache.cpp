@@ -82,7 +82,9 @@ void Cache::require_watched(std::string_view ns) const {
 }
 
 void Cache::throw_stale(Doubted& doubted, const ReadSet& reader) const {
-  if (doubted.readers.empty() || doubted.readers.back() != reader.who())
+  // One that has itself raised a doubt would raise it again if woken at once, so it backs off instead.
+  const bool waits = !reader.raised_doubt();
+  if (waits && (doubted.readers.empty() || doubted.readers.back() != reader.who()))
     doubted.readers.push_back(reader.who());
   throw Error(ErrorKind::stale, "waiting for a live read of a " + spec_.kind.name);
 }
@@ -116,9 +118,27 @@ std::vector<Object> Cache::list(std::string_view ns, const Selector& selector, s
       reader.subscribe(this, ns, selector);
     }
   }
-  const auto doubt = doubts_.lower_bound({std::string(ns), ""});
-  if (doubt != doubts_.end() && (ns.empty() || doubt->first.ns == ns)) throw_stale(doubt->second, reader);
+  const auto may_be_listed = [&](const Object& candidate) {
+    const auto owns = [&](JsonView owner) { return owner["uid"].is(owner_uid); };
+    return !candidate || (selector.matches(candidate.metadata()["labels"]) &&
+                          (owner_uid.empty() ||
+                           std::ranges::any_of(candidate.metadata()["ownerReferences"].elements(), owns)));
+  };
+  for (auto doubt = doubts_.lower_bound({std::string(ns), ""});
+       doubt != doubts_.end() && (ns.empty() || doubt->first.ns == ns); ++doubt) {
+    if (std::ranges::any_of(doubt->second.candidates, may_be_listed)) throw_stale(doubt->second, reader);
+  }
   return store_.select(ns, selector, owner_uid);
+}
+
+bool Cache::vanished(const Key& key) const {
+  const std::scoped_lock lock(mutex_);
+  return vanished_.contains({namespaced_ ? key.ns : "", key.name});
+}
+
+void Cache::for_each_key(const std::function<void(Key)>& visit) const {
+  const std::scoped_lock lock(mutex_);
+  store_.for_each_key(visit);
 }
 
 bool Cache::holds(const Key& key) const {

@@ -33,7 +33,9 @@ enum class CacheState : std::uint8_t { syncing, synced, unserved };
 struct WriteOutcome {
   enum class Type : std::uint8_t { refused, stored, gone, unknown };
   Type type = Type::refused;
-  Object object;  ///< As stored, or as last seen before it went.
+  /// As stored and trimmed; as last seen before it went; or, if it is known, what an unknown write would
+  /// store.
+  Object object;
 };
 
 /// Safe on any thread.
@@ -56,7 +58,10 @@ class Cache : public std::enable_shared_from_this<Cache> {
   Object get(const Key& key, ReadSet& reader, bool subscribe = true);
   std::vector<Object> list(std::string_view ns, const Selector& selector, std::string_view owner_uid,
                            ReadSet& reader, bool subscribe = true);
-  /// These two neither subscribe nor mind doubts.
+  /// It is absent because a list lacked it: nobody saw it being deleted.
+  bool vanished(const Key& key) const;
+  /// These neither subscribe nor mind doubts.
+  void for_each_key(const std::function<void(Key)>& visit) const;
   bool holds(const Key& key) const;
   void for_each(const std::function<void(const Object&)>& visit) const;
 
@@ -69,8 +74,10 @@ class Cache : public std::enable_shared_from_this<Cache> {
   void listed(const std::string& scope, Store::Objects objects, std::string_view version, bool went_back,
               bool namespaced);
   void observed(const Object& object, bool deleted);
+  /// If the event is the echo of a write, takes it as observed. That spares trimming and checking it.
+  bool absorb_echo(const Key& key, std::string_view version);
   void reached(const std::string& scope, std::string_view version);
-  void set_unserved();
+  void set_unserved(const std::string& scope);
   void set_trouble(const Error* error);
 
   struct Doubt {
@@ -106,6 +113,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   struct Doubted {
     std::uint64_t ticket = 0;
     std::vector<Subscriber> readers;
+    std::vector<Object> candidates;  ///< What it may now be. An empty one may be anything.
   };
   using Leads = std::map<Key, Lead>;
 
@@ -114,6 +122,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   void require_watched(std::string_view ns) const;
   bool is_news(const Key& key, std::string_view version) const;
   bool is_old_news(Lead& lead, const Object& object, bool deleted);
+  bool anyone_cares() const;
   void catch_up(const std::string& scope, std::string_view version, bool wake_writers);
   void learn_stored(const Key& key, const Object& reply, const Subscriber& writer);
   void learn_gone(const Key& key, const Object& last_seen, const Subscriber& writer);
@@ -135,6 +144,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   std::map<std::string, std::string> versions_;  ///< How far the watch of each listed scope has come.
   Leads leads_;
   std::map<Key, Doubted> doubts_;
+  std::set<Key> vanished_;
   std::uint64_t next_id_ = 0;
   std::map<std::uint64_t, Listener> listeners_;
   std::function<void()> on_doubt_;

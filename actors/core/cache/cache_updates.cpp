@@ -8,6 +8,10 @@
 namespace troupe {
 namespace {
 
+// Only a watch that missed deletions adds to these, so the bound is rarely met.
+constexpr std::size_t max_vanished_keys = 100'000;
+constexpr std::size_t max_candidates = 8;
+
 /// A version that cannot be compared counts as neither.
 bool after(std::string_view version, std::string_view other) { return compare_versions(version, other) > 0; }
 bool up_to(std::string_view version, std::string_view other) {
@@ -27,6 +31,7 @@ void Cache::put(const Key& key, const Object& after, const Subscriber* writer,
   const Object before = store_.find(key.ns, key.name);
   if (!before && !after) return;
   store_.replace(before, after, std::move(packed));
+  if (after) vanished_.erase(key);
   if (before && after && same_content(before, after)) return;
 
   std::vector<Subscriber> spared;
@@ -80,8 +85,15 @@ void Cache::listed(const std::string& scope, Store::Objects objects, std::string
     return lead != leads_.end() && !(lead->second.version.empty() && lead->second.dead_uid.empty());
   };
 
-  for (const auto& key : store_.keys_not_in(objects, namespaced ? scope : "")) {
-    if (!we_know_better(key)) put(key, {});
+  if (store_.size() == 0 && leads_.empty() && !anyone_cares()) {
+    store_.fill(std::exchange(objects, {}));
+  } else {
+    if (vanished_.size() > max_vanished_keys) vanished_.clear();
+    for (const auto& key : store_.keys_not_in(objects, namespaced ? scope : "")) {
+      if (we_know_better(key)) continue;
+      vanished_.insert(key);
+      put(key, {});
+    }
   }
   while (!objects.empty()) {
     auto packed = objects.extract(objects.begin());
@@ -89,6 +101,10 @@ void Cache::listed(const std::string& scope, Store::Objects objects, std::string
     if (const auto key = object.key(); !we_know_better(key)) put(key, object, nullptr, std::move(packed));
   }
   if (!namespaced || versions_.size() >= spec_.namespaces.size()) set_state(CacheState::synced);
+}
+
+bool Cache::anyone_cares() const {
+  return std::ranges::any_of(listeners_, [](const auto& entry) { return !entry.second.router->idle(); });
 }
 
 void Cache::reached(const std::string& scope, std::string_view version) {
@@ -144,17 +160,30 @@ void Cache::observed(const Object& object, bool deleted) {
   put(key, deleted ? Object() : object);
 }
 
-void Cache::set_unserved() {
+bool Cache::absorb_echo(const Key& key, std::string_view version) {
+  const std::scoped_lock lock(mutex_);
+  const auto lead = leads_.find(key);
+  if (lead == leads_.end() || version.empty() || !lead->second.dead_uid.empty() ||
+      lead->second.version != version)
+    return false;
+  versions_[scope_of(key.ns)] = version;
+  lead->second.version.clear();
+  lead->second.echoes.clear();
+  forget_if_settled(lead);
+  return true;
+}
+
+void Cache::set_unserved(const std::string& scope) {
   const std::scoped_lock lock(mutex_);
   trouble_.reset();
   // First, so that whoever is woken by an object going can tell that it was not deleted.
   set_state(CacheState::unserved);
-  versions_.clear();
+  versions_.erase(scope);
   for (auto next = leads_.begin(); next != leads_.end();) {
-    next->second = {.flights = std::move(next->second.flights)};
+    if (scope_of(next->first.ns) == scope) next->second = {.flights = std::move(next->second.flights)};
     forget_if_settled(next++);
   }
-  for (const auto& key : store_.keys_not_in({}, "")) put(key, {});
+  for (const auto& key : store_.keys_not_in({}, namespaced_ ? scope : "")) put(key, {});
 }
 
 void Cache::begin_write(const Key& key, const Subscriber& writer) {
@@ -181,7 +210,12 @@ void Cache::end_write(const Key& key, const Subscriber& writer, const WriteOutco
   if (outcome.type == stored) learn_stored(key, outcome.object, writer);
   if (outcome.type == gone) learn_gone(key, outcome.object, writer);
   if (outcome.type == unknown) {
-    doubts_[key].ticket = next_id_++;
+    auto& [ticket, readers, candidates] = doubts_[key];
+    ticket = next_id_++;
+    if (const auto held = store_.find(key.ns, key.name); held && candidates.empty())
+      candidates.push_back(held);
+    candidates.push_back(outcome.object);
+    if (candidates.size() > max_candidates) candidates = {Object()};
     if (on_doubt_) on_doubt_();
   }
   forget_if_settled(leads_.find(key));
@@ -194,7 +228,9 @@ void Cache::learn_stored(const Key& key, const Object& reply, const Subscriber& 
   if (!is_news(key, version)) return;
   lead.version = version;
   lead.echoes.push_back({writer, lead.version});
-  put(key, spec_.selector.matches(reply.metadata()["labels"]) ? trim_.keep(reply.view()) : Object(), &writer);
+  const bool selected = spec_.selector.matches(reply.metadata()["labels"]);
+  const auto kept = selected && trim_.projects() ? trim_.keep(reply.view()) : reply;
+  put(key, selected ? kept : Object(), &writer);
 }
 
 // The reply to a delete has no version, so the incarnation is barred until its DELETED event comes.

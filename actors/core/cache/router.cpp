@@ -33,9 +33,31 @@ void Router::map(const void* cache, std::size_t controller, KeysOf keys_of, bool
 }
 
 void Router::add(SlotId slot, Topic topic) {
-  if (!subscriptions_.emplace(topic, slot).second) return;
+  if (const auto [entry, is_new] = subscriptions_.try_emplace(topic, Audience{slot}); !is_new) {
+    auto& [first, others] = entry->second;
+    if (first == slot) return;
+    if (!others) others = std::make_unique<std::set<SlotId>>();
+    if (!others->insert(slot).second) return;
+  }
   if (slot >= topics_of_slot_.size()) topics_of_slot_.resize(slot + std::size_t{1});
   topics_of_slot_[slot].push_back(topic);
+}
+
+bool Router::remove(SlotId slot, Topic topic) {
+  const auto entry = subscriptions_.find(topic);
+  auto& [first, others] = entry->second;
+  if (!others || others->empty()) {
+    subscriptions_.erase(entry);
+    return true;
+  }
+  if (first == slot) first = slot = *others->begin();
+  others->erase(slot);
+  return false;
+}
+
+bool Router::idle() const {
+  const std::scoped_lock lock(mutex_);
+  return mappings_.empty() && subscriptions_.empty();
 }
 
 void Router::subscribe(SlotId slot, Topic topic) {
@@ -70,12 +92,9 @@ void Router::retain(SlotId slot, std::vector<Topic> topics) {
   const std::scoped_lock lock(mutex_);
   if (slot >= topics_of_slot_.size()) return;
   for (const auto topic : topics_of_slot_[slot]) {
-    if (std::ranges::binary_search(topics, topic)) continue;
-    subscriptions_.erase({topic, slot});
+    if (std::ranges::binary_search(topics, topic) || !remove(slot, topic)) continue;
     const auto filter = filters_.find(topic);
     if (filter == filters_.end()) continue;
-    const auto other = subscriptions_.lower_bound({topic, 0});
-    if (other != subscriptions_.end() && other->first == topic) continue;
     const auto anchored = filters_by_anchor_.find(filter->second.anchor);
     anchored->second.erase(topic);
     if (anchored->second.empty()) filters_by_anchor_.erase(anchored);
@@ -90,10 +109,11 @@ bool Router::has_subscriptions(SlotId slot) const {
 }
 
 void Router::collect(Topic topic, std::vector<SlotId>& slots) const {
-  for (auto entry = subscriptions_.lower_bound({topic, 0});
-       entry != subscriptions_.end() && entry->first == topic; ++entry) {
-    slots.push_back(entry->second);
-  }
+  const auto entry = subscriptions_.find(topic);
+  if (entry == subscriptions_.end()) return;
+  const auto& [first, others] = entry->second;
+  slots.push_back(first);
+  if (others) slots.insert(slots.end(), others->begin(), others->end());
 }
 
 void Router::collect_selectors(Topic anchor, JsonView labels, std::vector<SlotId>& slots) const {

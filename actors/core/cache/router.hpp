@@ -8,6 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
 #include <troupe/actors/core/api/history.hpp>
 #include <troupe/actors/core/cache/topic.hpp>
 #include <troupe/k8s/objects/object.hpp>
@@ -65,6 +67,8 @@ class Router {
   /// Ends the slot's other subscriptions.
   void retain(SlotId slot, std::vector<Topic> topics);
   bool has_subscriptions(SlotId slot) const;
+  /// No change can wake anything.
+  bool idle() const;
 
   void changed(const Change& change);
   void notify(Topic topic, const Cause& cause);
@@ -78,12 +82,19 @@ class Router {
     KeysOf keys_of;
     bool on_first_list;
   };
+  /// Nearly every topic has one subscriber.
+  struct Audience {
+    SlotId first;
+    std::unique_ptr<std::set<SlotId>> others;
+  };
   struct Filter {
     Topic anchor;
     Selector selector;
   };
 
   void add(SlotId slot, Topic topic);
+  /// Whether the topic is left with no subscriber.
+  bool remove(SlotId slot, Topic topic);
   void collect(Topic topic, std::vector<SlotId>& slots) const;
   void collect(const void* cache, const Object& object, std::vector<SlotId>& slots) const;
   void collect_selectors(Topic anchor, JsonView labels, std::vector<SlotId>& slots) const;
@@ -92,7 +103,7 @@ class Router {
   mutable std::mutex mutex_;
   std::function<void(Wake)> deliver_;
   std::unordered_map<const void*, std::vector<Mapping>> mappings_;
-  std::set<std::pair<Topic, SlotId>> subscriptions_;
+  boost::unordered_flat_map<Topic, Audience> subscriptions_;
   std::vector<std::vector<Topic>> topics_of_slot_;
   std::unordered_map<Topic, Filter> filters_;
   std::unordered_map<Topic, std::set<Topic>> filters_by_anchor_;
@@ -109,12 +120,16 @@ class ReadSet {
   const Subscriber& who() const { return who_; }
   void subscribe(Topic topic);
   void subscribe(const void* cache, std::string_view ns, const Selector& selector);
+  /// The pass has made a write that left a key in doubt.
+  void raise_doubt() { raised_doubt_ = true; }
+  bool raised_doubt() const { return raised_doubt_; }
   /// After a pass that succeeded: what it did not read no longer matters.
   void drop_unread() { who_.router->retain(who_.slot, std::move(topics_)); }
 
  private:
   Subscriber who_;
   std::vector<Topic> topics_;
+  bool raised_doubt_ = false;
 };
 
 }  // namespace troupe

@@ -30,8 +30,19 @@ auto in_namespace(const Set& objects, std::string_view ns) {
 }  // namespace
 
 Object Store::find(std::string_view ns, std::string_view name) const {
-  const auto found = objects_.find(Name(ns, name));
-  return found == objects_.end() ? Object() : packer_.unpack(*found);
+  const auto found = by_name_.find(Name(ns, name));
+  return found == by_name_.end() ? Object() : packer_.unpack(**found);
+}
+
+void Store::for_each_key(const std::function<void(Key)>& visit) const {
+  for (const auto& packed : objects_) visit({std::string(packed.ns()), std::string(packed.name())});
+}
+
+void Store::fill(Objects objects) {
+  objects_ = std::move(objects);
+  indexes_.clear();
+  by_name_.reserve(objects_.size());
+  for (auto object = objects_.begin(); object != objects_.end(); ++object) by_name_.insert(object);
 }
 
 void Store::for_each(const std::function<void(const Object&)>& visit) const {
@@ -88,7 +99,9 @@ std::vector<Object> Store::select(std::string_view ns, const Selector& selector,
 void Store::replace(const Object& before, const Object& after, Objects::node_type packed) {
   auto position = objects_.end();  // Right for a list, which comes in order.
   if (before) {
-    const auto old = objects_.find(Name(before.ns(), before.name()));
+    const auto named = by_name_.find(Name(before.ns(), before.name()));
+    const auto old = *named;
+    by_name_.erase(named);
     for (auto& [name, index] : indexes_) {
       for (const auto value : indexed_values(before, name)) {
         const auto bucket = index.find(value);
@@ -102,6 +115,7 @@ void Store::replace(const Object& before, const Object& after, Objects::node_typ
   if (!after) return;
   const auto added =
       packed ? objects_.insert(position, std::move(packed)) : objects_.insert(position, packer_.pack(after));
+  by_name_.insert(added);
   for (auto& [name, index] : indexes_) {
     for (const auto value : indexed_values(after, name)) index[std::string(value)].insert(&*added);
   }

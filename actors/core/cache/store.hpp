@@ -5,6 +5,8 @@
 #include <set>
 #include <vector>
 
+#include <boost/unordered/unordered_flat_set.hpp>
+
 #include <troupe/actors/core/cache/packer.hpp>
 #include <troupe/k8s/objects/selector.hpp>
 
@@ -26,20 +28,31 @@ class Store {
 
   Packer& packer() { return packer_; }
   std::size_t size() const { return objects_.size(); }
-  bool holds(std::string_view ns, std::string_view name) const { return objects_.contains(Name(ns, name)); }
+  bool holds(std::string_view ns, std::string_view name) const { return by_name_.contains(Name(ns, name)); }
   Object find(std::string_view ns, std::string_view name) const;
   /// An empty `ns` is every namespace, and an empty `owner_uid` any owner or none.
   std::vector<Object> select(std::string_view ns, const Selector& selector, std::string_view owner_uid);
   /// One at a time, so that they are never all unpacked at once.
   void for_each(const std::function<void(const Object&)>& visit) const;
+  void for_each_key(const std::function<void(Key)>& visit) const;
   /// Those of the namespace, or of all, that `others` lacks.
   std::vector<Key> keys_not_in(const Objects& others, std::string_view ns) const;
 
+  /// For an empty store.
+  void fill(Objects objects);
   /// Replaces `before`, which is what find() gave, with `after`. Either may be empty. `packed` may already
   /// hold `after`.
   void replace(const Object& before, const Object& after, Objects::node_type packed = {});
 
  private:
+  /// Hashes and compares a Name, or a position in `objects_`.
+  struct SameName {
+    using is_transparent = void;
+    static Name of(const Name& name) { return name; }
+    static Name of(Objects::const_iterator object) { return ByName::of(*object); }
+    std::size_t operator()(const auto& named) const { return boost::hash<Name>()(of(named)); }
+    bool operator()(const auto& left, const auto& right) const { return of(left) == of(right); }
+  };
   using Bucket = std::set<const Packed*, ByName>;
   using Index = std::map<std::string, Bucket, std::less<>>;
 
@@ -47,6 +60,8 @@ class Store {
 
   Packer packer_;
   Objects objects_;
+  /// A walk down the tree would miss the processor's cache at every level.
+  boost::unordered_flat_set<Objects::const_iterator, SameName, SameName> by_name_;
   std::map<std::string, Index, std::less<>> indexes_;
 };
 

@@ -44,10 +44,13 @@ class WatchActor::Feed final : public WatchSink {
     cache_.listed(scope_, std::exchange(staged_, {}), version, went_back, namespaced);
     if (namespaced) actor_.self_.send(FirstListed{});
   }
+  bool already_has(const Key& key, std::string_view version) override {
+    return cache_.absorb_echo(key, version);
+  }
   void stored(Object object) override { cache_.observed(object, false); }
   void deleted(Object last_state) override { cache_.observed(last_state, true); }
   void reached(std::string_view version) override { cache_.reached(scope_, version); }
-  void unserved() override { cache_.set_unserved(); }
+  void unserved() override { cache_.set_unserved(scope_); }
 
   void trouble(const Error* error) override {
     const std::string text = error == nullptr ? "" : error->what();

@@ -27,11 +27,10 @@ std::vector<ShardResult> Board::dispatch(const std::string& channel, const Key& 
   const std::scoped_lock lock(mutex_);
   const auto found = entries_.try_emplace({channel, key}).first;
   Entry& entry = found->second;
-  if (!entry.parcel.work || !parcel.equal(parcel.work.get(), entry.parcel.work.get())) {
-    entry = {.parcel = std::move(parcel), .version = ++last_version_};
+  if (!entry.parcel.work || entry.last != last || !parcel.equal(parcel.work.get(), entry.parcel.work.get())) {
+    entry = {.parcel = std::move(parcel), .version = ++last_version_, .last = last};
     announce(found->first);
   }
-  entry.last = last;
   if (last) {
     drop_if_finished(found);
     return {};
@@ -66,8 +65,9 @@ void Board::withdraw(const std::string& channel, const Key& key) {
 Board::Assignment Board::assignment(const std::string& channel, const Key& key) const {
   const std::scoped_lock lock(mutex_);
   const auto entry = entries_.find({channel, key});
-  return entry == entries_.end() ? Assignment()
-                                 : Assignment{entry->second.parcel.work, entry->second.version};
+  return entry == entries_.end()
+             ? Assignment()
+             : Assignment{entry->second.parcel.work, entry->second.version, entry->second.last};
 }
 
 std::vector<Key> Board::keys(const std::string& channel) const {

@@ -15,6 +15,7 @@ class Board {
   struct Assignment {
     std::shared_ptr<const void> work;  ///< Null if there is none.
     std::uint64_t version = 0;
+    bool last = false;
   };
   using OnWork = std::function<void(const std::string& channel, const Key& key)>;
 

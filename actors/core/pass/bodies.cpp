@@ -26,7 +26,8 @@ std::string with_members(JsonView object, std::initializer_list<MemberEdit> edit
     if (std::ranges::none_of(edits, edited)) add(member.name.text(), member.value.text());
   }
   for (const auto& [name, value] : edits) add(json_string(name), value);
-  return out += '}';
+  out += '}';
+  return out;
 }
 
 std::string with_metadata(JsonView object, std::initializer_list<MemberEdit> edits) {

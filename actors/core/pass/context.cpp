@@ -47,7 +47,9 @@ bool Context::admit(const OutsideCall& call) {
   if (!call.changes_something) return true;
   check_gate();
   pass().record_write("call " + call.name, "");
-  return !pass().host().dry_run;
+  if (pass().host().dry_run) return false;
+  pass().note_progress();
+  return true;
 }
 
 const std::function<std::any(const Key&)>* Context::fake_of(const std::string& name) const {

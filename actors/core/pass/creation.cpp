@@ -186,8 +186,12 @@ Task<Object> ClusterView::apply_object(Object wanted, Ownership ownership) {
   }
   // With the UID, the apply cannot bring back a deleted object or land on its successor.
   auto sent = write;
-  sent.body = current ? detail::with_metadata(intent, {{"uid", json_string(current.uid())}})
-                      : std::string(intent.text());
+  sent.body = intent.text();
+  if (current) sent.body = detail::with_metadata(intent, {{"uid", json_string(current.uid())}});
+  // The server ignores a version when it creates, so this fails only on a namesake that the cache has yet to
+  // see.
+  if (!current && wanted.controller())
+    sent.body = detail::with_metadata(intent, {{"resourceVersion", json_string("1")}});
   const auto reply = co_await writer.send(std::move(sent), current);
   if (!is_applied(intent, reply, options.field_manager)) writer.note_futile(write, intent.text(), reply);
   co_return reply;

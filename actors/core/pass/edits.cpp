@@ -63,12 +63,11 @@ Task<Object> send_patch(detail::Pass& pass, const detail::Site& site, Object tar
   const bool judged = options.subresource.empty() || options.subresource == "status";
   const bool may_hide = target.partial() && intent.contains("null");
   if (judged && !may_hide && changes_nothing(target, changes, options.type)) co_return target;
-  if (judged && writer.is_futile(write, intent, target)) co_return target;
+  if (writer.is_futile(write, intent, target)) co_return target;
 
   const auto reply = co_await writer.send(write, target);
-  if (!judged) co_return reply;
-  if (options.guarded) pass.supersede(target, reply);
-  const bool looks_done = !target.partial() && changes_nothing(reply, changes, options.type);
+  if (options.guarded && reply) pass.supersede(target, reply);
+  const bool looks_done = judged && !target.partial() && changes_nothing(reply, changes, options.type);
   if (options.type != Patch::Type::json && !looks_done) writer.note_futile(write, intent, reply);
   co_return reply;
 }

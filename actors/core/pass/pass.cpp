@@ -34,7 +34,10 @@ Pass::Pass(std::shared_ptr<const Workplace> workplace, Key key, Turn turn)
       reader_({workplace_->router, turn_.slot}),
       id_(host().executor.random()),
       started_(host().executor.now()),
-      running_(controller_.metrics->running()) {}
+      running_(controller_.metrics->running()) {
+  // Worth one more try, since a CRD may have gained the field that it pruned.
+  if (turn_.memory && turn_.cause.type() == CauseType::resync) turn_.memory->futile_writes.clear();
+}
 
 Memory& Pass::memory() {
   if (!turn_.memory) turn_.memory = std::make_shared<Memory>();
@@ -52,7 +55,6 @@ void Pass::log(log::Level level, std::string_view message, log::Fields fields) c
 }
 
 void Pass::record_write(std::string description, std::string_view content) {
-  turn_.wrote = true;
   if (host().dry_run) {
     log(log::Level::info, "dry run", {{"would", description}});
     dry_run_hash_ = make_topic(nullptr, {}, std::to_string(dry_run_hash_), description, content);
@@ -93,7 +95,11 @@ Task<Outcome> Pass::reconcile(Context& ctx) {
     assignment_ = family().board().assignment(spec.name, key_);
     skipped_ = !assignment_.work;
     turn_.object_exists = !skipped_;
-    co_return skipped_ ? forget() : co_await spec.receive(ctx, assignment_.work.get());
+    if (skipped_) co_return forget();
+    const auto outcome = co_await spec.receive(ctx, assignment_.work.get());
+    if (!assignment_.last || outcome.type != Outcome::Type::done) co_return outcome;
+    turn_.object_exists = false;
+    co_return forget();
   }
   if (spec.kind) load_object();
   if (object_ && !spec.finalizer.empty()) {
@@ -104,7 +110,14 @@ Task<Outcome> Pass::reconcile(Context& ctx) {
     }
   }
   skipped_ = !spec.sees_absence && (!object_ || object_.terminating());
-  co_return skipped_ ? forget() : co_await spec.reconcile(ctx, object_);
+  if (skipped_) co_return forget();
+  const auto outcome = co_await spec.reconcile(ctx, object_);
+  // A pass that deletes its own object is spared the echo, but the clean-up must still run.
+  if (turn_.made_progress && !spec.finalizer.empty()) {
+    const auto now = ctx.get(*spec.kind, key_);
+    if (now && now->terminating() && now->has_finalizer(spec.finalizer)) co_return again();
+  }
+  co_return outcome;
 }
 
 Task<Outcome> Pass::finalize(Context& ctx) {
@@ -124,7 +137,7 @@ Task<> Pass::run() {
     conclude(co_await reconcile(ctx));
   } catch (const Error& error) {
     auto result = PassResult::failed;
-    if (error.kind() == ErrorKind::stale) result = PassResult::stale;
+    if (error.kind() == ErrorKind::stale && !reader_.raised_doubt()) result = PassResult::stale;
     if (error.kind() == ErrorKind::terminal) result = PassResult::failed_for_good;
     fail(error, result);
   } catch (...) {
@@ -164,6 +177,25 @@ void Pass::report_to_hub() {
                           {controller_.local.cluster->name(), state, error_, std::move(report_)});
 }
 
+PassRecord Pass::take_record() {
+  const auto took = host().executor.now() - started_;
+  return {.controller = controller_.spec.name,
+          .cluster = controller_.local.cluster->name(),
+          .key = key_,
+          .cause = turn_.cause,
+          .started = host().executor.wall_time() - std::chrono::floor<std::chrono::microseconds>(took),
+          .took = took,
+          .writes = std::move(writes_),
+          .result = turn_.result,
+          .error = error_ ? std::string(truncate_utf8(error_->what(), 1024)) : "",
+          .queued = turn_.queued};
+}
+
+void Pass::abandon() {
+  if (!ended_) turn_.result = PassResult::cancelled;
+  if (!skipped_) host().history.add(take_record());
+}
+
 Turn Pass::finish() {
   running_.cancel();
   if (!ended_) {
@@ -172,22 +204,11 @@ Turn Pass::finish() {
   }
   if (assignment_.work) report_to_hub();
   // The pass may have deleted its own object, and is spared the echo of that.
-  if (turn_.wrote && object_) turn_.object_exists = controller_.primary->holds(key_);
+  if (turn_.made_progress && object_) turn_.object_exists = controller_.primary->holds(key_);
   if (skipped_) return std::move(turn_);
 
-  const auto took = host().executor.now() - started_;
-  controller_.metrics->ended(turn_.result, took);
-  PassRecord record{
-      .controller = controller_.spec.name,
-      .cluster = controller_.local.cluster->name(),
-      .key = key_,
-      .cause = turn_.cause,
-      .started = host().executor.wall_time() - std::chrono::floor<std::chrono::microseconds>(took),
-      .took = took,
-      .writes = std::move(writes_),
-      .result = turn_.result,
-      .error = error_ ? std::string(truncate_utf8(error_->what(), 1024)) : "",
-      .queued = turn_.queued};
+  auto record = take_record();
+  controller_.metrics->ended(turn_.result, record.took);
   log(log::Level::debug, "a pass ended", {{"cause", turn_.cause.str()}});
   if (const auto& on_pass = family().options().on_pass) on_pass(record);
   host().history.add(std::move(record));

@@ -10,7 +10,6 @@ struct Memory {
   struct Futile {
     std::size_t intent = 0;
     std::string version;
-    Instant expires;
   };
 
   std::map<std::type_index, std::shared_ptr<void>> state;
@@ -30,7 +29,7 @@ struct Turn {
 
   PassResult result = PassResult::done;
   Duration delay{};
-  bool wrote = false;
+  bool made_progress = false;  ///< It changed something.
   bool lost_a_race = false;
   bool object_exists = false;
 };
@@ -44,6 +43,8 @@ class Pass {
   Task<> run();
   /// Records the pass, which timed out if run() did not end.
   Turn finish();
+  /// Records a pass whose term has ended under it.
+  void abandon();
 
   const Workplace& workplace() const { return *workplace_; }
   const BoundController& controller() const { return controller_; }
@@ -60,6 +61,7 @@ class Pass {
   void log(log::Level level, std::string_view message, log::Fields fields = {}) const;
   /// `content` tells one dry run from another.
   void record_write(std::string description, std::string_view content);
+  void note_progress() { turn_.made_progress = true; }
   /// `reply` is what this pass's own guarded write made of `base`.
   void supersede(const Object& base, const Object& reply);
   Object latest(const Object& read) const;
@@ -71,6 +73,7 @@ class Pass {
   void conclude(const Outcome& outcome);
   void fail(const Error& error, PassResult result);
   void report_to_hub();
+  PassRecord take_record();
 
   std::shared_ptr<const Workplace> workplace_;
   const BoundController& controller_;

@@ -18,7 +18,8 @@ bool ClusterView::serves(const Kind& kind) {
 std::optional<Object> ClusterView::get(const Kind& kind, const Name& name) {
   Cache& cache = detail::cache_to_read(pass_, site_, kind);
   const auto key = key_of(name);
-  const bool is_own_object = &cache == pass_.controller().primary.get() && key == pass_.key();
+  const bool is_own_object = &cache == pass_.controller().primary.get() && key == pass_.key() &&
+                             (key.ns.empty() || cache.namespaced());
   auto object = cache.get(key, pass_.reader(), !is_own_object);
   if (!object) return std::nullopt;
   if (object.partial() && !cache.trim().projects()) {
@@ -26,6 +27,10 @@ std::optional<Object> ClusterView::get(const Kind& kind, const Name& name) {
                                                  kind.name, key.str(), max_json_depth));
   }
   return object;
+}
+
+bool ClusterView::vanished(const Kind& kind, const Name& name) {
+  return !get(kind, name) && detail::cache_to_read(pass_, site_, kind).vanished(key_of(name));
 }
 
 std::vector<Object> ClusterView::list(const Kind& kind, const Filter& filter) {

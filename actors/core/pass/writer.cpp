@@ -64,23 +64,31 @@ Task<Object> PassWriter::send(Write write, Object base) const {
 
   Flight flight(dry_run ? std::vector<std::shared_ptr<Cache>>() : site_.cluster->caches_of(write.kind),
                 write.key, pass_.reader().who());
+  // What would be stored, as far as lists care: a patch may change anything.
+  Object intended = verb == Verb::remove ? base : Object();
+  const auto kind = write.kind;
+  const auto key = write.key;
+  const auto body = verb == Verb::create || verb == Verb::update || verb == Verb::apply ? write.body : "";
   const auto before_send = [&] {
     family.gate().check();
     flight.so_far(unknown);
   };
-  const auto reply =
-      co_await attempt(site_.cluster->client()->write(std::move(write), {.before_send = before_send}));
-  if (!reply) {
-    flight.so_far(leaves_doubt(reply.error(), verb) ? unknown : refused);
-    throw reply.error().during(description);
+  auto& client = *site_.cluster->client();
+  auto reply = co_await attempt(client.write(std::move(write), {.before_send = before_send}));
+  if (!reply && leaves_doubt(reply.error(), verb)) {
+    if (!body.empty()) intended = Object::from_compact(body);
+    flight.so_far(unknown, intended);
+    pass_.reader().raise_doubt();
+  } else if (!reply) {
+    flight.so_far(refused);
   }
-  if (!replies_with_object) co_return *reply;
-  const Object kept = *reply ? trim.keep(reply->view()) : Object();
-  if (is_gone(*reply)) {
-    flight.so_far(gone, *reply ? *reply : base);
-  } else {
-    flight.so_far(stored, *reply);
-  }
+  if (!reply) throw reply.error().during(description);
+  if (!replies_with_object) reply = (co_await client.get(kind, key)).value_or(Object());
+
+  const Object kept = *reply ? trim.keep_checked(reply->view()) : Object();
+  const bool is_over = is_gone(kept);
+  flight.so_far(is_over ? gone : stored, kept ? kept : base);
+  if (!dry_run && (is_over || kept.resource_version() != base.resource_version())) pass_.note_progress();
   co_return kept;
 }
 
@@ -90,21 +98,13 @@ bool PassWriter::is_futile(const Write& write, std::string_view intent, const Ob
   const auto known = memory->futile_writes.find(target_of(write));
   return known != memory->futile_writes.end() &&
          known->second.intent == std::hash<std::string_view>()(intent) &&
-         known->second.version == current.resource_version() &&
-         pass_.host().executor.now() < known->second.expires;
+         known->second.version == current.resource_version();
 }
 
-// It is tried again once a resync period has passed, since a CRD may have gained the field that it pruned.
 void PassWriter::note_futile(const Write& write, std::string_view intent, const Object& reply) const {
   if (pass_.host().dry_run) return;
-  const auto now = pass_.host().executor.now();
-  auto& futile = pass_.memory().futile_writes;
-  // Swept each time its size doubles, which keeps the cost linear.
-  if (std::has_single_bit(futile.size())) {
-    std::erase_if(futile, [now](const auto& entry) { return entry.second.expires <= now; });
-  }
-  futile[target_of(write)] = {std::hash<std::string_view>()(intent), std::string(reply.resource_version()),
-                              now + pass_.controller().spec.resync};
+  pass_.memory().futile_writes[target_of(write)] = {std::hash<std::string_view>()(intent),
+                                                    std::string(reply.resource_version())};
 }
 
 }  // namespace troupe::detail

@@ -106,6 +106,7 @@ void ControllerMetrics::ended(PassResult result, Duration took) const {
     case PassResult::after: return requeue_after.add();
     case PassResult::failed_for_good: terminal_errors_.add(); break;
     case PassResult::timed_out: timeouts_.add(); break;
+    case PassResult::cancelled:
     case PassResult::failed: break;
   }
   error.add();

@@ -19,6 +19,8 @@ struct Host {
   std::string identity = "troupe";
   bool dry_run = false;
   bool streaming_lists = false;
+  /// A test turns this off, so that a resync cannot make up for a lost wake-up.
+  bool periodic_resync = true;
   /// Answer named blocking calls in place of the real ones.
   std::map<std::string, std::function<std::any(const Key&)>> fakes;
   History history;

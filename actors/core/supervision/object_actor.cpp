@@ -18,6 +18,10 @@ ObjectActor::ObjectActor(ActorRef<ObjectActor> self, std::shared_ptr<const detai
       key_(std::move(key)),
       on_done_(std::move(on_done)) {}
 
+ObjectActor::~ObjectActor() {
+  if (pass_) pass_->abandon();
+}
+
 void ObjectActor::receive(Run message) {
   turns_ = std::move(message.turns);
   current_ = 0;

@@ -23,6 +23,8 @@ class ObjectActor {
   ObjectActor(ActorRef<ObjectActor> self, std::shared_ptr<const detail::Workplace> workplace, Key key,
               OnDone on_done);
 
+  ~ObjectActor();
+
   void receive(Run message);
   void receive(Deadline message);
   void receive(PassOver message);

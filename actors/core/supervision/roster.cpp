@@ -18,10 +18,8 @@ Roster::Roster(const std::vector<detail::BoundController>& controllers) {
 
 SlotId Roster::slot_for(std::size_t controller, Key key) {
   const auto [group, position] = places_[controller];
-  const auto next = index_.lower_bound(Name(group, key));
-  if (next != index_.end() && records_[*next].group == group && records_[*next].key == key) {
-    return *next * stride_ + position;
-  }
+  if (const auto known = index_.find(Name(group, key)); known != index_.end())
+    return *known * stride_ + position;
   if (free_.empty()) {
     free_.push_back(static_cast<RecordId>(records_.size()));
     records_.emplace_back();
@@ -30,7 +28,7 @@ SlotId Roster::slot_for(std::size_t controller, Key key) {
   const auto id = free_.back();
   free_.pop_back();
   records_[id] = {std::move(key), group, true};
-  index_.insert(next, id);
+  index_.insert(id);
   return id * stride_ + position;
 }
 

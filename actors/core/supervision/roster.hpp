@@ -2,7 +2,8 @@
 
 #include <deque>
 #include <ranges>
-#include <set>
+
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include <troupe/actors/core/pass/pass.hpp>
 
@@ -53,12 +54,17 @@ class Roster {
 
  private:
   using Name = std::pair<std::uint16_t, const Key&>;
-  struct ByName {
+  /// Hashes and compares a Name, or a record.
+  struct SameName {
     using is_transparent = void;
     const Roster* roster;
     static Name of(const Name& name) { return name; }
     Name of(RecordId id) const { return {roster->records_[id].group, roster->records_[id].key}; }
-    bool operator()(const auto& left, const auto& right) const { return of(left) < of(right); }
+    std::size_t operator()(const auto& named) const {
+      const auto [group, key] = of(named);
+      return make_topic(nullptr, {}, key.ns, key.name) + group;
+    }
+    bool operator()(const auto& left, const auto& right) const { return of(left) == of(right); }
   };
 
   std::vector<std::vector<std::size_t>> groups_;  ///< The controllers that share each actor.
@@ -69,7 +75,7 @@ class Roster {
   std::deque<Record> records_;
   std::deque<Slot> slots_;
   std::vector<RecordId> free_;
-  std::set<RecordId, ByName> index_{ByName{this}};
+  boost::unordered_flat_set<RecordId, SameName, SameName> index_{0, SameName{this}, SameName{this}};
 };
 
 }  // namespace troupe

@@ -61,7 +61,11 @@ void Supervisor::receive(Resync message) {
   for (SlotId id = 0; id < roster_.slot_count(); ++id) {
     if (!roster_.slot(id).live || (message.controller && roster_.controller_of(id) != message.controller))
       continue;
-    if (!message.spare_failing || roster_.slot(id).failures == 0) wake(id, CauseType::resync, true);
+    if (!message.is_check) {
+      wake(id, CauseType::resync, true);
+    } else if (roster_.slot(id).failures == 0) {
+      wake(id, CauseType::check, true);
+    }
   }
   dispatch();
 }
@@ -130,7 +134,7 @@ void Supervisor::schedule_next(detail::Turn& turn) {
   slot.memory = std::move(turn.memory);
   slot.uid_hash = turn.uid_hash;
   slot.failures = 0;
-  const bool made_progress = turn.result == PassResult::again && turn.wrote;
+  const bool made_progress = turn.result == PassResult::again && turn.made_progress;
   const bool backs_off =
       !made_progress && (turn.result == PassResult::again || turn.result == PassResult::failed ||
                          turn.result == PassResult::timed_out);

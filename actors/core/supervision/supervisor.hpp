@@ -51,7 +51,7 @@ class Supervisor {
   /// Gives every object a pass: of one controller, or of all.
   struct Resync {
     std::optional<std::size_t> controller;
-    bool spare_failing = false;
+    bool is_check = false;  ///< It only looks for missed work: nothing that failed or was futile is retried.
   };
   struct Inspect {
     std::function<void(std::vector<ReconcilerState>)> reply;

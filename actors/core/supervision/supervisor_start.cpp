@@ -81,20 +81,19 @@ void Supervisor::begin_controller(std::size_t index) {
   const auto& controller = workplace_->controllers[index];
   const auto& spec = controller.spec;
   const auto wake_first = [&](Key key) { wake(roster_.slot_for(index, std::move(key)), {}, true); };
-  const auto feed_from = [&](Cache& cache, const KeysOf& keys_of) {
-    router_->map(&cache, index, keys_of, true);
-    cache.for_each([&](const Object& object) {
-      for (auto& key : derive_keys(keys_of, object)) wake_first(std::move(key));
-    });
-  };
-
-  if (controller.primary) feed_from(*controller.primary, own_key);
+  if (controller.primary) {
+    router_->map(controller.primary.get(), index, own_key, true);
+    controller.primary->for_each_key(wake_first);
+  }
   for (const auto& [kind, keys_of] : spec.mappings) {
     const auto& cache = controller.local.find(kind)->cache;
     if (!cache)
       throw Error(fmt::format(R"(controller "{}" cannot take keys from {}, which it reads live)", spec.name,
                               kind.name));
-    feed_from(*cache, keys_of);
+    router_->map(cache.get(), index, keys_of, true);
+    cache->for_each([&](const Object& object) {
+      for (auto& key : derive_keys(keys_of, object)) wake_first(std::move(key));
+    });
   }
   for (const auto& [access, cache] : controller.local.bindings) {
     if (!access->owns || !cache || !spec.kind) continue;
@@ -108,7 +107,7 @@ void Supervisor::begin_controller(std::size_t index) {
       router->deliver({.cause = {CauseType::outside, std::move(why)}, .keys = {{index, std::move(key)}}});
     }));
   }
-  arm_resync(index);
+  if (workplace_->family->host().periodic_resync) arm_resync(index);
 }
 
 void Supervisor::arm_resync(std::size_t controller) {

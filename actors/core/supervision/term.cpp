@@ -18,7 +18,7 @@ Term::Term(std::shared_ptr<const HostedFamily> family, std::shared_ptr<Cluster> 
 }
 
 void Term::resync() const {
-  const Supervisor::Resync message{.spare_failing = true};
+  const Supervisor::Resync message{.is_check = true};
   supervisor_.send(message);
   if (fleet_) fleet_.send(message);
 }

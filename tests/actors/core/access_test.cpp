@@ -1,3 +1,5 @@
+#include <troupe/actors/core/cache/cache.hpp>
+
 #include "tests/actors/core/rig.hpp"
 
 using namespace troupe;
@@ -163,6 +165,39 @@ TEST_CASE_METHOD(Rig, "A required kind that vanishes fails the passes that read 
   hub.apply(gizmo_crd());
   sim.advance(31s);
   CHECK(manager->host().history.recent().back().result == PassResult::done);
+}
+
+TEST_CASE("One namespace that stops being served takes nothing from the others") {
+  Cache cache({.kind = kinds::config_map, .namespaces = {"a", "b"}});
+  const auto list = [&](const std::string& ns) {
+    Store::Objects objects;
+    cache.stage(objects, to_object(ConfigMap{.metadata = {.name = "c", .ns = ns, .resource_version = "5"}}));
+    cache.listed(ns, std::move(objects), "5", false, true);
+  };
+  list("a");
+  list("b");
+  cache.set_unserved("a");
+  CHECK(cache.state() == CacheState::unserved);
+  list("a");
+  CHECK(cache.state() == CacheState::synced);
+  CHECK(cache.size() == 2);
+}
+
+TEST_CASE_METHOD(Rig, "A namespace's view of a cluster-wide object is woken when that changes") {
+  family
+      .key_controller(
+          "view", kinds::node,
+          [&](Context& ctx, const Key& key) -> Task<Outcome> {
+            if (!key.ns.empty())
+              passes.emplace_back(ctx.get(kinds::node, key).value_or(Object()).label("zone").value_or(""));
+            co_return done();
+          })
+      .start_with({"default", "n"});
+  hub.apply(node("a"));
+  start();
+  hub.apply(node("b"));
+  calm();
+  CHECK(passes == Lines{"a", "b"});
 }
 
 TEST_CASE_METHOD(Rig, "A family whose required kind is missing fails by name, and the others run") {

@@ -64,6 +64,7 @@ TEST_CASE_METHOD(Outside, "Losing the Lease cancels running passes at once, and 
   hub.freeze();
   sim.advance(1min);
   CHECK(calls.empty());
+  CHECK(manager->host().history.recent().at(0).result == PassResult::cancelled);
   CHECK(manager->manager().families().front().phase == FamilyStatus::Phase::standing_by);
   hub.recover();
   sim.advance(1min);

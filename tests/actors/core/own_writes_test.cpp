@@ -198,3 +198,23 @@ TEST_CASE_METHOD(Rig, "A pass can write one object twice from what it first read
   CHECK(gadget("g").spec.size == 7);
   CHECK(gadget("g").status.phase.empty());
 }
+
+TEST_CASE_METHOD(Rig, "A write of unknown outcome holds up only the lists that it could change") {
+  control([&](Context& ctx, const Gadget& gadget) -> Task<Outcome> {
+    if (gadget.metadata.name == "unlucky" && passes.size() == 1) {
+      sim.start_faults({.only = {Fault::server_error}, .rate = 4, .at_most = 1000});
+      co_await ctx.create(config_with("1"));
+    }
+    ctx.children(kinds::config_map);
+    co_return after(100ms);
+  }).owns(kinds::config_map);
+  add_gadget("unlucky");
+  add_gadget("whole");
+  family.options().scheduling.workers = 1;
+  start();
+  calm();
+  std::map<std::string, PassResult> latest;
+  for (const auto& pass : manager->host().history.recent()) latest[pass.key.name] = pass.result;
+  CHECK(latest.at("unlucky") == PassResult::stale);
+  CHECK(latest.at("whole") == PassResult::after);
+}

@@ -1,4 +1,6 @@
 // Whose objects are overwritten and deleted, and whose never are.
+#include <troupe/testing.hpp>
+
 #include "tests/actors/nexus/fleet.hpp"
 
 using namespace troupe;
@@ -279,4 +281,25 @@ SIMULATED_SCENARIO("No Secret's value reaches a log, an event or a status") {
   CHECK_THAT(told,
              Catch::Contains("rejected the Secret") && !Catch::Contains(value) && !Catch::Contains(encoded));
   remove(fleet.b, kinds::secret, "s");
+}
+
+TEST_CASE("A hub that comes back empty is not taken to have deleted everything") {
+  const int limit = GENERATE(2, 3);
+  testing::Simulation sim;
+  for (const auto* name : {"hub", "a"}) {
+    for (const auto& crd : nexus::crds()) sim.cluster(name).apply(crd);
+  }
+  auto family = nexus::make_family({.ns = "default", .prune_limit = limit});
+  family.options().shards = sim.shards({"a"});
+  const Lines names{"t1", "t2", "t3"};
+  for (const auto& name : names) create(sim.cluster(), template_kind, name, bare_template);
+  sim.run(family);
+  sim.settle();
+
+  sim.cluster().disconnect();
+  for (const auto& name : names) remove(sim.cluster(), template_kind, name);
+  sim.cluster().server().compact();
+  sim.cluster().recover();
+  sim.advance(2min);
+  CHECK(sim.cluster("a").list(template_kind).size() == (limit == 2 ? 3 : 0));
 }
