@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstdint>
 #include <iterator>
+#include <utility>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -112,6 +113,10 @@ std::string to_text(const Json& value) {
 
 void append_json_string(std::string& out, std::string_view text) {
   out += '"';
+  // With no early exit, the compiler checks many bytes at once.
+  unsigned char special = 0;
+  for (const char byte : text) special |= static_cast<unsigned char>(!is_plain(byte));
+  if (special == 0) out += std::exchange(text, {});
   while (!text.empty()) {
     std::size_t plain = 0;
     while (plain < text.size() && is_plain(text[plain])) ++plain;

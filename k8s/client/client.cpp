@@ -40,14 +40,34 @@ std::string write_target(const ApiResource& resource, const Write& write) {
   return target;
 }
 
-// Without this, a proxy's error page or a body that was cut short would read as "no more objects".
-bool is_whole_list(std::string_view page) {
-  if (!page.starts_with('{') || !page.ends_with('}')) return false;
-  // With the last brace left in, an array that is never closed ends in that brace.
-  for (const auto& [name, value] : JsonRange<JsonMember>(page.substr(1))) {
-    if (name.is("items")) return value.text().ends_with(']') || value.type() == JsonView::Type::null;
+/// Gives each item to `on_item`, in one scan of the page, and returns the list's metadata.
+JsonView read_list(std::string_view page, const Client::OnItem& on_item) {
+  constexpr std::string_view items = R"("items":[)";
+  JsonView metadata;
+  bool has_items = false;
+  auto rest = page.starts_with('{') && page.ends_with('}') ? page.substr(1, page.size() - 2) : "";
+  while (!rest.empty()) {
+    if (JsonMember member; !rest.starts_with(items) && detail::take_entry(rest, member)) {
+      if (member.name.is("metadata")) metadata = member.value;
+      if (member.name.is("items")) has_items = member.value.type() == JsonView::Type::null;
+      continue;
+    }
+    rest.remove_prefix(items.size());
+    for (JsonView item; rest.starts_with('{');) {
+      auto ahead = rest;
+      detail::take_entry(ahead, item);
+      rest.remove_prefix(item.text().size());
+      if (rest.empty()) break;
+      on_item(item);
+      if (rest.starts_with(',')) rest.remove_prefix(1);
+    }
+    has_items = rest.starts_with(']');
+    if (!has_items) break;
+    rest.remove_prefix(rest.starts_with("],") ? 2 : 1);
   }
-  return false;
+  // Without this, a proxy's error page or a body that was cut short would read as "no more objects".
+  if (!has_items) throw Error("the server's answer is not a list");
+  return metadata;
 }
 
 // The server ignores a delete's query when there is a body.
@@ -99,7 +119,6 @@ Task<std::string> Client::read_page(const Query& query, int limit, std::string_v
   add_query(request.target, "continue", token);
   auto page = (co_await send(query.kind, {.request = std::move(request), .repeatable = true})).body;
   strip_json_space(page);
-  if (!is_whole_list(page)) throw Error("the server's answer is not a list");
   co_return page;
 }
 
@@ -116,12 +135,7 @@ Task<std::string> Client::list(const Query& query, int page_size, const OnItem& 
       page_size = 0;
       continue;
     }
-    JsonView metadata;
-    for (const auto& [name, value] : JsonView(*page).members()) {
-      if (name.is("metadata")) metadata = value;
-      if (!name.is("items")) continue;
-      for (const auto item : value.elements()) on_item(item);
-    }
+    const auto metadata = read_list(*page, on_item);
     token = metadata["continue"].string();
     if (token.empty()) co_return metadata["resourceVersion"].string();
   }
@@ -138,7 +152,7 @@ Task<std::vector<Object>> Client::list(Query query) {
 
 Task<std::string> Client::latest_version(const Query& query) {
   const auto page = co_await read_page(query, 1, "");
-  co_return JsonView(page)["metadata"]["resourceVersion"].string();
+  co_return read_list(page, [](JsonView) {})["resourceVersion"].string();
 }
 
 Task<std::shared_ptr<BodyStream>> Client::watch(const Query& query, const StringMap& parameters) {

@@ -21,6 +21,21 @@ bool version_is_lost(const Error& error) {
   return error.status().code == 410 || error.has_cause("ResourceVersionTooLarge");
 }
 
+struct Identity {
+  Key key;
+  std::string_view version;
+};
+
+Identity identity_of(JsonView object) {
+  Identity identity;
+  for (const auto& [name, value] : object["metadata"].members()) {
+    if (name.is("namespace")) identity.key.ns = value.raw_string();
+    if (name.is("name")) identity.key.name = value.raw_string();
+    if (name.is("resourceVersion")) identity.version = value.raw_string();
+  }
+  return identity;
+}
+
 }  // namespace
 
 /// One watch request.
@@ -168,8 +183,12 @@ void Reflector::handle_event(std::string_view line, Round& round) {
   strip_json_space(text);
   if (text.empty()) return;
   const JsonView event(text);
-  const auto type = event["type"];
-  const auto object = event["object"];
+  JsonView type;
+  JsonView object;
+  for (const auto& [name, value] : event.members()) {
+    if (name.is("type")) type = value;
+    if (name.is("object")) object = value;
+  }
   if (type.is("ERROR")) throw error_from_status(object);
   round.eventful = true;
 
@@ -194,6 +213,11 @@ void Reflector::handle_event(std::string_view line, Round& round) {
   }
   if (!type.is("ADDED") && !type.is("MODIFIED") && !type.is("DELETED"))
     throw Error("a watch event has no known type");
+  if (const auto identity = identity_of(object);
+      !type.is("DELETED") && sink_.already_has(identity.key, identity.version)) {
+    version_ = identity.version;
+    return;
+  }
   auto kept = trim_.keep(object);
   version_ = kept.resource_version();
   if (type.is("DELETED")) {

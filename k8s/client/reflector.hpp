@@ -18,6 +18,8 @@ class WatchSink {
   virtual void list_item(const Object& object) = 0;
   /// `went_back` says that versions seen before this list no longer mean anything.
   virtual void listed(std::string_view version, bool went_back) = 0;
+  /// Asked before stored(), which is not called if the answer is yes.
+  virtual bool already_has(const Key& /*key*/, std::string_view /*version*/) { return false; }
   virtual void stored(Object object) = 0;
   /// Under a selector this may only mean that the object no longer matches.
   virtual void deleted(Object last_state) = 0;

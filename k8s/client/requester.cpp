@@ -63,6 +63,7 @@ Task<HttpResponse> Requester::send(Call call) {
       if (error.no_answer() && options_.on_no_answer) options_.on_no_answer();
       throw in_doubt ? with_doubt(error) : error;
     }
+    log::debug("resending a request", {{"host", options_.host}, {"error", error.what()}});
     co_await sleep_for(executor_.between(*wait, *wait + *wait / 4));
   }
 }

@@ -114,7 +114,7 @@ void Trim::copy_metadata(std::string& out, JsonView metadata) const {
   out += '}';
 }
 
-Object Trim::keep(JsonView object) const {
+std::string Trim::trimmed(JsonView object) const {
   std::string text;
   text.reserve(opening_.size() + object.text().size());
   text = opening_;
@@ -130,17 +130,24 @@ Object Trim::keep(JsonView object) const {
     }
   }
   text += '}';
+  return text;
+}
 
-  const bool whole = readable(text);
-  if (!whole) {
-    text = opening_;
-    project(text, object, with_identity({}));
-    text += '}';
-    check_json(text);
-  }
-  auto kept = Object::from_compact(text, projects() || !whole);
+Object Trim::named(std::string_view text, bool partial) {
+  auto kept = Object::from_compact(text, partial);
   if (kept.name().empty()) throw Error("the server sent an object without a name");
   return kept;
+}
+
+Object Trim::keep_checked(JsonView object) const { return named(trimmed(object), projects()); }
+
+Object Trim::keep(JsonView object) const {
+  auto text = trimmed(object);
+  if (readable(text)) return named(text, projects());
+  text = opening_;
+  project(text, object, with_identity({}));
+  check_json(text += '}');
+  return named(text, true);
 }
 
 bool same_content(const Object& left, const Object& right) {

@@ -22,6 +22,8 @@ class Trim {
   /// cannot be read it is partial(), with its identity alone, so that it never looks deleted. Throws Error if
   /// it has no name.
   Object keep(JsonView object) const;
+  /// The same for text that has been checked.
+  Object keep_checked(JsonView object) const;
 
   bool projects() const { return !projection_.children.empty(); }
   bool needs_only_metadata() const { return projection_.children.size() == 1; }
@@ -34,6 +36,8 @@ class Trim {
   };
   static Field with_identity(const std::vector<std::string>& paths);
   static void project(std::string& out, JsonView value, const Field& field);
+  std::string trimmed(JsonView object) const;
+  static Object named(std::string_view text, bool partial);
   void copy_metadata(std::string& out, JsonView metadata) const;
   std::string own_managed_fields(JsonView entries) const;
 
