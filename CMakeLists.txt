@@ -7,6 +7,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 option(TROUPE_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(TROUPE_OPTIMISE_FAMILIES "Compile the families as the rest; off halves their build" ON)
 
 set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,7 +27,6 @@ troupe_layer(k8s k8s EXCEPT sim PUBLIC troupe_base PRIVATE Boost::url OpenSSL::S
 troupe_layer(sim k8s/sim PUBLIC troupe_k8s)
 troupe_layer(core actors/core PUBLIC troupe_k8s PRIVATE ${CAF_CORE_LIBRARY} ${LZ4_LIBRARY})
 troupe_layer(runtime runtime EXCEPT cli testing PUBLIC troupe_core troupe_config)
-troupe_layer(nexus actors/nexus PUBLIC troupe_runtime)
 troupe_layer(testing runtime/testing PUBLIC troupe_runtime troupe_sim)
 
 set_source_files_properties(runtime/program.cpp PROPERTIES COMPILE_DEFINITIONS TROUPE_VERSION="${PROJECT_VERSION}")
@@ -35,7 +35,8 @@ troupe_expose(testing runtime/testing/testing.hpp testing.hpp)
 add_library(troupe::troupe ALIAS troupe_runtime)
 add_library(troupe::testing ALIAS troupe_testing)
 
-troupe_program(troupe runtime/cli . troupe_nexus troupe_sim OpenSSL::Crypto)
+include(cmake/families.cmake)
+troupe_program(troupe runtime/cli . ${troupe_families} troupe_sim OpenSSL::Crypto)
 troupe_program(widget examples/widget examples troupe::troupe)
 
 if(TROUPE_BUILD_TESTS)

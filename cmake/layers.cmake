@@ -10,6 +10,17 @@ function(troupe_warnings target)
   endif()
 endfunction()
 
+# A precompiled header for targets to share, with `target_precompile_headers(... REUSE_FROM name)`.
+function(troupe_precompiled name header)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/${name}.cpp CONTENT "")
+  add_library(${name} OBJECT ${PROJECT_BINARY_DIR}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  target_precompile_headers(${name} PRIVATE ${PROJECT_SOURCE_DIR}/${header})
+  # It holds this checkout's paths, so ccache must not hand it to another. Without times, its users are cached.
+  set_target_properties(${name} PROPERTIES CXX_COMPILER_LAUNCHER "")
+  target_compile_options(${name} PRIVATE "$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endfunction()
+
 # Makes the file or folder `path` includable as <troupe/`as`> for users of the layer.
 function(troupe_expose layer path as)
   set(link ${PROJECT_BINARY_DIR}/include/${layer}/troupe/${as})
@@ -20,9 +31,10 @@ endfunction()
 
 function(troupe_layer name folder)
   cmake_parse_arguments(arg "" "" "EXCEPT;PUBLIC;PRIVATE" ${ARGN})
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
   foreach(nested IN LISTS arg_EXCEPT)
-    list(FILTER sources EXCLUDE REGEX "^${folder}/${nested}/")
+    file(GLOB_RECURSE nested_sources ${PROJECT_SOURCE_DIR}/${folder}/${nested}/*.cpp)
+    list(REMOVE_ITEM sources ${nested_sources})
   endforeach()
   troupe_expose(${name} ${folder} ${folder})
   if(NOT sources)

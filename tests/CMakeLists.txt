@@ -23,6 +23,8 @@ add_library(test_scenario STATIC ${scenario_sources})
 target_link_libraries(test_scenario PUBLIC test_support troupe::testing)
 troupe_warnings(test_scenario)
 
+troupe_precompiled(test_headers tests/precompiled.hpp test_scenario)
+
 # One program, build/*/tests/NAME_test, for the tests in a folder.
 function(troupe_tests name folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
@@ -32,6 +34,9 @@ function(troupe_tests name folder)
   add_executable(${name}_test ${sources})
   target_link_libraries(${name}_test PRIVATE test_main test_support ${ARGN})
   troupe_warnings(${name}_test)
+  if(test_scenario IN_LIST ARGN)
+    target_precompile_headers(${name}_test REUSE_FROM test_headers)
+  endif()
 endfunction()
 
 troupe_tests(support support/tests)
@@ -44,9 +49,13 @@ troupe_tests(client k8s/client troupe_sim)
 troupe_tests(sim k8s/sim troupe_sim)
 troupe_tests(core actors/core test_scenario)
 troupe_tests(runtime runtime troupe_testing)
-troupe_tests(nexus actors/nexus test_scenario troupe_nexus)
 troupe_tests(testing runtime/testing troupe::testing)
 troupe_tests(cli runtime/cli troupe::troupe)
+
+file(GLOB family_tests CONFIGURE_DEPENDS actors/*/tests.cmake)
+foreach(file IN LISTS family_tests)
+  include(${file})
+endforeach()
 
 troupe_program(puppet runtime/cli/puppet tests troupe::troupe)
 target_include_directories(puppet PRIVATE ${PROJECT_SOURCE_DIR})

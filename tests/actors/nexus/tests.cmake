@@ -1,0 +1,1 @@
+troupe_tests(nexus actors/nexus test_scenario troupe_nexus)
