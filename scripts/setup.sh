@@ -6,7 +6,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/troupe
 packages=(
   ca-certificates ccache clang-19 clang-format-19 clang-tidy-19 cmake git lld-19 ninja-build openssl
   python3 python3-venv shellcheck
-  catch2 libboost-url1.81-dev libboost1.81-dev libcaf-dev libcli11-dev libfmt-dev librapidcheck-dev
+  catch2 libboost-url1.81-dev libboost1.81-dev libcaf-dev libcli11-dev libeigen3-dev libfmt-dev librapidcheck-dev
   liblz4-dev libsimdjson-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 )
 
