@@ -88,6 +88,7 @@ struct GrantLimit {
 };
 TROUPE_FIELDS(GrantLimit, expiration_time, use_count, grant_mode, flow_ID, components, initiator, input_config)
 
+/// A signature covers these fields and those of the limit, in the order that they are listed.
 struct GrantSpec {
   std::string author;
   std::string domain_data_ID;

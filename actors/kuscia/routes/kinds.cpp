@@ -61,11 +61,6 @@ void DomainRoute::crd(CrdOptions& c) {
   c.columns = route_columns();
 }
 
-void RouteCondition::schema(Schema<RouteCondition>& s) {
-  s.field(&RouteCondition::type).required();
-  s.field(&RouteCondition::status).required();
-}
-
 void EndpointHealth::schema(Schema<EndpointHealth>& s) { s.field(&EndpointHealth::endpoint_healthy).required(); }
 
 void ClusterDomainRoute::crd(CrdOptions& c) {

@@ -2,6 +2,7 @@
 // a DomainRoute, on which the gateways and the controller agree on tokens.
 #pragma once
 
+#include <troupe/actors/kuscia/common/timed_condition.hpp>
 #include <troupe/k8s/objects/crd.hpp>
 #include <troupe/k8s/objects/metadata.hpp>
 
@@ -143,18 +144,6 @@ struct DomainRoute {
 };
 TROUPE_FIELDS(DomainRoute, metadata, spec, status)
 
-struct RouteCondition {
-  std::string type;
-  std::string status;
-  std::string reason;
-  std::string message;
-  std::optional<Time> last_update_time;
-  std::optional<Time> last_transition_time;
-
-  static void schema(Schema<RouteCondition>& s);
-};
-TROUPE_FIELDS(RouteCondition, type, status, reason, message, last_update_time, last_transition_time)
-
 struct RouteTokens {
   std::vector<RouteToken> source_tokens;
   std::vector<RouteToken> destination_tokens;
@@ -171,7 +160,7 @@ struct EndpointHealth {
 TROUPE_FIELDS(EndpointHealth, endpoint_healthy)
 
 struct ClusterDomainRouteStatus {
-  std::vector<RouteCondition> conditions;
+  std::vector<TimedCondition> conditions;
   RouteTokens token_status;
   /// By "GATEWAY-PORT".
   std::map<std::string, EndpointHealth> endpoint_statuses;
