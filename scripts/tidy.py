@@ -14,12 +14,13 @@ from toolbox import CACHE, ROOT, ToolError, run
 
 TIDY = "clang-tidy-19"
 FLAGS = ["-xc++", "-std=c++23", "-w"]
+BATCH = 12
 PASSES = CACHE / "tidy"
 
 
 def project_flags() -> list[str]:
     """The include paths and macros of all targets together, which also fit headers and files just added."""
-    for preset in ("release", "debug"):
+    for preset in ("release", "quick", "debug"):
         database = ROOT / "build" / preset / "compile_commands.json"
         if database.is_file():
             break
@@ -39,6 +40,14 @@ def translation_units(files: Sequence[str]) -> list[str]:
     return sources + [file for file in files if file not in reached]
 
 
+def batches(files: Sequence[str]) -> list[list[str]]:
+    """Neighbours are read as one unit, since nearly all the time goes to the libraries' headers."""
+    folders: dict[str, list[str]] = {}
+    for file in files:
+        folders.setdefault(os.path.dirname(file), []).append(file)
+    return [group[at : at + BATCH] for group in folders.values() for at in range(0, len(group), BATCH)]
+
+
 def findings(output: str) -> list[str]:
     """One text for each, with paths as they are in the checkout and not through the build's links."""
     output = re.sub(r"build/\w+/include/\w+/troupe/", "", output.replace(f"{ROOT}/", ""))
@@ -53,15 +62,24 @@ def tidy_problems(files: Sequence[str]) -> list[str]:
         contents = [(path, source_text(path)) for path in sorted(closure(file))]
         return hashlib.sha256(json.dumps([configuration, file, contents]).encode()).hexdigest()
 
-    def check(file: str) -> list[str]:
-        command = [TIDY, "--quiet", file, "--", *FLAGS, *flags]
+    def check(batch: Sequence[str]) -> list[str]:
+        others = [word for file in batch[1:] for word in ("-include", str(ROOT / file))]
+        command = [TIDY, "--quiet", batch[0], "--", *FLAGS, *flags, *others]
         done = subprocess.run(
             command, cwd=ROOT, capture_output=True, text=True, errors="replace", check=False
         )
-        if done.returncode != 0:
-            return findings(done.stdout) or [f"{file}: {TIDY} failed: {done.stderr}"]
-        (PASSES / fingerprint(file)).touch()
-        return []
+        if done.returncode == 0:
+            for file in batch:
+                (PASSES / fingerprint(file)).touch()
+            return []
+        found = findings(done.stdout)
+        if len(batch) == 1:
+            return found or [f"{batch[0]}: {TIDY} failed: {done.stderr}"]
+        # Files may clash only when read together, so a finding counts once its file has shown it alone.
+        named = [file for file in batch if any(text.startswith(f"{file}:") for text in found)]
+        rest = [file for file in batch if file not in named]
+        parts = [*([file] for file in named), rest] if named else [batch[::2], batch[1::2]]
+        return [finding for part in parts if part for finding in check(part)]
 
     pending = [file for file in translation_units(files) if not (PASSES / fingerprint(file)).exists()]
     if not pending:
@@ -70,4 +88,4 @@ def tidy_problems(files: Sequence[str]) -> list[str]:
     flags = project_flags()
     PASSES.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return list(dict.fromkeys(finding for found in pool.map(check, pending) for finding in found))
+        return list(dict.fromkeys(finding for found in pool.map(check, batches(pending)) for finding in found))

@@ -76,6 +76,14 @@ TEST_CASE_METHOD(Checkout, "Lint remembers a pass only until a header of the fil
   CHECK(lint("base/a.cpp").status == 1);
 }
 
+TEST_CASE_METHOD(Checkout, "Lint finds a fault in any file of a folder, and none where two only share a name") {
+  for (const std::string name : {"a", "b", "c"}) folder.write("base/" + name + ".cpp", "static int own = 1;\n");
+  CHECK_THAT(lint("base").output, Contains("found nothing"));
+  folder.write("base/a.cpp", "int fine();\n");
+  folder.write("base/b.cpp", "int BadlyNamed();\n");
+  CHECK_THAT(lint("base").output, Contains("base/b.cpp:1:5: error: invalid case style"));
+}
+
 TEST_CASE_METHOD(Checkout, "Lint finds bad format and includes that break the layering") {
   const auto [file, text, finding] = GENERATE(table<std::string, std::string, std::string>({
       {"base/a.cpp", "int  a;", "clang-format"},
