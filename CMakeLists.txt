@@ -30,6 +30,8 @@ troupe_layer(runtime runtime EXCEPT cli testing PUBLIC troupe_core troupe_config
 troupe_layer(testing runtime/testing PUBLIC troupe_runtime troupe_sim)
 
 set_source_files_properties(runtime/program.cpp PROPERTIES COMPILE_DEFINITIONS TROUPE_VERSION="${PROJECT_VERSION}")
+troupe_embed(troupe_runtime troupe::admin::page_html runtime/admin/page.html)
+troupe_embed(troupe_runtime troupe::admin::page_script runtime/admin/page.js)
 troupe_expose(runtime runtime/troupe.hpp troupe.hpp)
 troupe_expose(testing runtime/testing/testing.hpp testing.hpp)
 add_library(troupe::troupe ALIAS troupe_runtime)

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <functional>
+#include <list>
 #include <mutex>
 
 #include <prometheus/check_names.h>
@@ -34,6 +35,8 @@ struct Metrics::Registry : std::enable_shared_from_this<Registry> {
 
   std::mutex mutex;
   std::map<std::string, Family> families;
+  std::mutex refresh_mutex;
+  std::list<std::function<void()>> refreshers;
 
   template <class T, class... Arguments>
   std::shared_ptr<T> find_or_add(const std::string& name, const std::string& help, const Labels& labels,
@@ -98,6 +101,19 @@ Histogram Metrics::histogram(const std::string& name, const std::string& help, c
   return Histogram(registry_->find_or_add<prometheus::Histogram>(name, help, labels, bucket_bounds));
 }
 
-std::string Metrics::render() const { return prometheus::TextSerializer().Serialize(registry_->collect()); }
+Handle Metrics::before_render(std::function<void()> refresh) {
+  const std::scoped_lock lock(registry_->refresh_mutex);
+  auto& all = registry_->refreshers;
+  return Handle([registry = registry_, entry = all.insert(all.end(), std::move(refresh))] {
+    const std::scoped_lock ending(registry->refresh_mutex);
+    registry->refreshers.erase(entry);
+  });
+}
+
+std::string Metrics::render() const {
+  const std::scoped_lock lock(registry_->refresh_mutex);
+  for (const auto& refresh : registry_->refreshers) refresh();
+  return prometheus::TextSerializer().Serialize(registry_->collect());
+}
 
 }  // namespace troupe

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <vector>
+
+#include <troupe/base/executor.hpp>
 
 namespace prometheus {
 class Counter;
@@ -54,6 +57,8 @@ class Metrics {
   Histogram histogram(const std::string& name, const std::string& help, const Labels& labels,
                       const std::vector<double>& bucket_bounds);
 
+  /// Calls `refresh` before each render, for gauges that are cheaper to work out than to keep current.
+  Handle before_render(std::function<void()> refresh);
   /// Prometheus' text format.
   std::string render() const;
 

@@ -62,3 +62,16 @@ function(troupe_program name folder output_folder)
   target_link_options(${name} PRIVATE -Wl,--gc-sections -Wl,--as-needed)
   troupe_warnings(${name})
 endfunction()
+
+# Defines `extern const std::string_view` `variable` in the target, with the text of a file.
+function(troupe_embed target variable file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${file})
+  file(READ ${PROJECT_SOURCE_DIR}/${file} text)
+  string(REGEX MATCH "(.*)::(.*)" qualified ${variable})
+  set(scope ${CMAKE_MATCH_1})
+  set(name ${CMAKE_MATCH_2})
+  set(source ${PROJECT_BINARY_DIR}/embedded/${name}.cpp)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT
+    "#include <string_view>\nnamespace @scope@ {\nextern const std::string_view @name@ = R\"embedded(@text@)embedded\";\n}\n")
+  target_sources(${target} PRIVATE ${source})
+endfunction()

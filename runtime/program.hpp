@@ -1,6 +1,7 @@
 #pragma once
 
 #include <troupe/actors/core/api/family.hpp>
+#include <troupe/runtime/admission.hpp>
 #include <troupe/runtime/run_options.hpp>
 
 namespace troupe {
@@ -16,8 +17,13 @@ class Program {
   RunOptions& options() { return options_; }
   /// `make` is called once the settings have been read.
   void add(std::function<Family()> make) { makers_.push_back(std::move(make)); }
+  /// Add to these before run(), or in a `make`.
+  Webhooks& webhooks() { return webhooks_; }
+  /// In a `make`: the family is only to be described, so it must not need its files or a cluster.
+  bool describing() const { return describing_; }
 
-  /// Returns the exit status: 0 after SIGTERM or SIGINT, 1 for a failure, 2 for bad usage.
+  /// With `crds` or `rbac` as the first argument, prints those. Otherwise runs the families. Returns the exit
+  /// status: 0 after SIGTERM or SIGINT, 1 for a failure, 2 for bad usage, 3 if `--once` found changes.
   int run(std::vector<std::string> arguments);
   int run(int argc, char** argv) { return run({argv + 1, argv + argc}); }
 
@@ -25,7 +31,9 @@ class Program {
   Invocation invocation_;
   RunOptions options_;
   Settings settings_;
+  Webhooks webhooks_;
   std::vector<std::function<Family()>> makers_;
+  bool describing_ = false;
 };
 
 /// The whole of `main` for one family with no settings of its own.

@@ -31,8 +31,11 @@ void RunOptions::declare(Settings& settings) {
                "The cluster to work on; else KUBECONFIG, the pod's own cluster, or ~/.kube/config");
   settings.add("context", context, "The kubeconfig's context, if not its current one");
   settings.add("watch-namespaces", watch_namespaces, "Watch only these namespaces").check(check_namespace);
-  settings.add("dry-run", dry_run,
-               "Log each write and have the server check it, but change nothing and take no Lease");
+  settings.add(
+      "dry-run", dry_run,
+      "Print each write as a diff and have the server check it, but change nothing and take no Lease");
+  settings.add("once", once,
+               "End a dry run when all has been looked at; the status is 3 if anything would change");
   settings.add("streaming-lists", streaming_lists,
                "Fill caches through watches where the server can, to spare its memory");
 
@@ -59,9 +62,13 @@ void RunOptions::declare(Settings& settings) {
       .check(check_address);
   settings
       .add("webhook-bind-address", webhook_bind_address,
-           "Reserved for admission webhooks; nothing listens yet")
+           "Where to serve admission webhooks, if there are any; 0 for nowhere")
       .check(check_address);
-  settings.add("admin-bind-address", admin_bind_address, "Reserved for inspection; nothing listens yet")
+  settings.add("webhook-cert-dir", webhook_cert_dir,
+               "The folder with their tls.crt and tls.key; else TMPDIR/k8s-webhook-server/serving-certs");
+  settings
+      .add("admin-bind-address", admin_bind_address,
+           "Where to serve the status page, `troupe status` and `troupe why`; 0 for nowhere")
       .check(check_address);
 
   settings.add("threads", threads, "Scheduler threads").at_least(1);
@@ -72,6 +79,7 @@ void RunOptions::declare(Settings& settings) {
 }
 
 void RunOptions::validate() const {
+  if (once && !dry_run) throw Error(ErrorKind::usage, "--once needs --dry-run");
   if (!leader_elect) return;
   if (renew_deadline >= lease_duration) {
     throw Error(ErrorKind::usage,

@@ -13,6 +13,7 @@ struct RunOptions {
   std::string context;
   std::vector<std::string> watch_namespaces;
   bool dry_run = false;
+  bool once = false;
   bool streaming_lists = false;
 
   bool leader_elect = false;
@@ -26,8 +27,11 @@ struct RunOptions {
   /// "0" turns a listener off.
   std::string metrics_bind_address = ":8080";
   std::string health_probe_bind_address = ":8081";
-  std::string webhook_bind_address = "0";
-  std::string admin_bind_address = "0";
+  std::string webhook_bind_address = ":9443";
+  /// By default k8s-webhook-server/serving-certs in the temporary folder.
+  std::string webhook_cert_dir;
+  /// While another process has this default, the listener stays off.
+  std::string admin_bind_address = "127.0.0.1:8082";
 
   /// One is enough for most, and costs least: passes only wait, and blocking calls have their own pool.
   int threads = 1;

@@ -8,13 +8,24 @@ namespace {
 constexpr Writes copying = Writes::create | Writes::update | Writes::remove;
 const View if_served{.optional = true};
 
+ShardSource shards_of(const Options& options) {
+  ShardSource shards;
+  if (!options.shard_config_path.empty()) shards = kubeconfig_directory(options.shard_config_path);
+  if (!options.shard_secrets.empty())
+    shards = shards + kubeconfig_secrets({options.shard_secrets, options.trust_shard_secrets});
+  if (!options.cluster_api_secrets.empty())
+    shards = shards + cluster_api_secrets({options.cluster_api_secrets, options.trust_shard_secrets});
+  return shards;
+}
+
 FamilyOptions family_options(const Options& options) {
   FamilyOptions family{.field_manager = controller_name,
                        .lease_name = controller_name,
                        .event_api = EventApi::core_v1,
                        .scheduling = {.back_off = options.back_off},
-                       .shards = kubeconfig_directory(options.shard_config_path),
-                       .shard_scheduling = {.workers = options.workers, .back_off = options.back_off}};
+                       .shards = shards_of(options),
+                       .shard_scheduling = {.workers = options.workers, .back_off = options.back_off},
+                       .crds = crds};
   if (!options.ns.empty()) family.namespaces = {options.ns};
   return family;
 }

@@ -13,10 +13,11 @@ struct Remembered {
   std::optional<std::int64_t> first_generation;
   /// What was last written, if the CRD has no schema for it and the server dropped it.
   std::optional<SyncStatus> pruned;
+  bool keep = false;
 };
 
 Plan plan_for(Context& ctx, const Object& object) {
-  Plan plan{object.kind(), object};
+  Plan plan{.kind = object.kind(), .original = object, .keep = is_kept(object)};
   for (auto& reference : references_of(object)) {
     if (auto source = ctx.get(reference.kind, reference.name)) {
       plan.sources.push_back(std::move(*source));
@@ -27,15 +28,24 @@ Plan plan_for(Context& ctx, const Object& object) {
   return plan;
 }
 
+Result<Policy> read_policy(const Object& object) {
+  try {
+    return policy_of(object);
+  } catch (const Error& error) {
+    return std::unexpected(error);
+  }
+}
+
 Task<> store_status(Context& ctx, const Object& object, const SyncStatus& status) {
   const auto stored = co_await ctx.set_status(object, status);
   ctx.state<Remembered>().pruned =
       stored["status"]["conditions"].empty() ? std::optional(status) : std::nullopt;
 }
 
-Task<> update_status(Context& ctx, const Plan& plan, const std::vector<ShardResult>& results) {
-  const Object& object = plan.original;
-  auto& [first_generation, pruned] = ctx.state<Remembered>();
+/// `judge` gives nothing while it is too early to say.
+Task<> update_status(Context& ctx, const Object& object,
+                     std::function<std::optional<Verdict>(const SyncStatus& earlier)> judge) {
+  auto& [first_generation, pruned, keep] = ctx.state<Remembered>();
   if (!first_generation) first_generation = object.generation();
   auto earlier = object["status"] ? decode<SyncStatus>(object["status"]) : pruned.value_or(SyncStatus());
   if (earlier.conditions.empty() && pruned) earlier = *pruned;
@@ -43,12 +53,11 @@ Task<> update_status(Context& ctx, const Plan& plan, const std::vector<ShardResu
     earlier = initial_status(object, earlier, ctx.now());
     co_await store_status(ctx, object, earlier);
   }
-  if (std::ranges::count(results, ShardResult::State::pending, &ShardResult::state) > 0) co_return;
 
-  auto verdict = judge(plan, results, earlier, ctx.now());
-  if (says_the_same(earlier, verdict.status, *first_generation)) co_return;
-  co_await store_status(ctx, object, verdict.status);
-  for (auto& [type, reason, message] : verdict.notices)
+  auto verdict = judge(earlier);
+  if (!verdict || says_the_same(earlier, verdict->status, *first_generation)) co_return;
+  co_await store_status(ctx, object, verdict->status);
+  for (auto& [type, reason, message] : verdict->notices)
     ctx.event(object, type, std::move(reason), std::move(message));
 }
 
@@ -93,15 +102,27 @@ Task<Outcome> fan_out(Context& ctx, const Kind& kind, const Options& options) {
     ctx.withdraw(channel);  // The hub may be empty by accident, so this is left to pruning and its limit.
     co_return forget();
   }
+  bool& keep = ctx.state<Remembered>().keep;
+  if (object) keep = is_kept(*object);
   if (!object || object->terminating()) {
-    ctx.dispatch_last(channel, {kind});
-    co_return forget();
+    ctx.dispatch_last(channel, {.kind = kind, .keep = keep});
+    co_return object&& keep ? done() : forget();  // Its last pass must know to keep, too.
   }
 
+  const auto policy = read_policy(*object);
+  if (!policy || policy->paused) {
+    ctx.withdraw(channel);
+    co_await update_status(ctx, *object, [&](const SyncStatus& earlier) {
+      return judge_held(*object, policy, earlier, ctx.now());
+    });
+    co_return done();
+  }
   const auto plan = plan_for(ctx, *object);
-  const auto results = ctx.dispatch(channel, plan);
+  const auto sent = spread(ctx, plan, *policy);
   const auto owners_settled = co_await attempt(settle_source_owners(ctx, plan, options));
-  co_await update_status(ctx, plan, results);
+  co_await update_status(ctx, *object, [&](const SyncStatus& earlier) {
+    return is_conclusive(sent, earlier) ? std::optional(judge(plan, sent, earlier, ctx.now())) : std::nullopt;
+  });
   if (!owners_settled) throw Error(owners_settled.error());
   co_return done();
 }

@@ -10,7 +10,8 @@ bool Plan::operator==(const Plan& other) const {
     return left.uid() == right.uid() && same_data(left, right);
   };
   return original.uid() == other.original.uid() && original["spec"] == other.original["spec"] &&
-         missing == other.missing && std::ranges::equal(sources, other.sources, same_source);
+         keep == other.keep && withdrawn == other.withdrawn && missing == other.missing &&
+         std::ranges::equal(sources, other.sources, same_source);
 }
 
 Channel<Plan> channel_for(const Kind& kind) { return {to_lower(kind.name) + "-copy"}; }

@@ -13,6 +13,10 @@ struct Plan {
   /// Required sources that the hub lacks. While there are any, only existing copies of the others are
   /// refreshed.
   std::vector<Reference> missing;
+  /// The copy outlasts the original.
+  bool keep = false;
+  /// The original exists, but not for this shard.
+  bool withdrawn = false;
 
   /// Compares what is copied, so that a status write on the hub is no new work for the shards.
   bool operator==(const Plan& other) const;

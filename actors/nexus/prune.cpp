@@ -1,6 +1,7 @@
 #include <set>
 
 #include <troupe/actors/nexus/ownership.hpp>
+#include <troupe/actors/nexus/policy.hpp>
 #include <troupe/actors/nexus/reconcilers.hpp>
 
 namespace troupe::nexus {
@@ -14,7 +15,8 @@ std::vector<Object> find_orphans(Context& ctx, const Options& options) {
     std::set<Key> on_hub;
     for (const auto& original : ctx.hub().list(kind, sweep)) on_hub.insert(original.key());
     for (auto& copy : ctx.list(kind, sweep)) {
-      if (copy.terminating() || labelled(copy, options) != Labelled::ours || on_hub.contains(copy.key()))
+      if (copy.terminating() || is_kept(copy) || labelled(copy, options) != Labelled::ours ||
+          on_hub.contains(copy.key()))
         continue;
       // A deletion that this process saw has a plan of its own, and does not count towards the limit.
       if (!ctx.has_work(channel_for(kind), copy.key())) orphans.push_back(std::move(copy));

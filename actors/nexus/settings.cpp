@@ -56,9 +56,20 @@ Configuration::Configuration(Settings& root) {
   settings
       .add("controller-config-path", hub_kubeconfig_, "The hub's kubeconfig, if --kubeconfig is not given")
       .flag("controller-cfg");
+  folder_ = &settings
+                 .add("shard-config-path", options_.shard_config_path,
+                      "A folder with NAME.kubeconfig for each shard")
+                 .flag("shards-cfg");
   settings
-      .add("shard-config-path", options_.shard_config_path, "A folder with NAME.kubeconfig for each shard")
-      .flag("shards-cfg");
+      .add("shard-secrets", options_.shard_secrets,
+           "A namespace whose Secrets with multicluster-runtime's label are shards")
+      .check(check_namespace);
+  settings
+      .add("cluster-api-secrets", options_.cluster_api_secrets,
+           "A namespace whose Cluster API kubeconfig Secrets are shards")
+      .check(check_namespace);
+  settings.add("trust-shard-secrets", options_.trust_shard_secrets,
+               "Let a kubeconfig in a Secret run a program or name a file");
   ns_ = &settings.add("controller-namespace", options_.ns, "On the hub and the shards; empty for all")
              .flag("namespace")
              .check(check_namespace);
@@ -85,18 +96,21 @@ Configuration::Configuration(Settings& root) {
   settings.add("v", verbosity_, "Ignored").hidden();
 }
 
-Options Configuration::resolve(RunOptions& run) const {
+Options Configuration::resolve(RunOptions& run, bool needs_files) const {
   auto options = options_;
   if (run.kubeconfig.empty()) run.kubeconfig = hub_kubeconfig_;
   if (!ns_->given() && !run.watch_namespaces.empty()) options.ns.clear();
-  require_readable(options.shard_config_path);
+  const bool has_secrets = !options.shard_secrets.empty() || !options.cluster_api_secrets.empty();
+  if (has_secrets && !folder_->given()) options.shard_config_path.clear();
+  if (needs_files && !(has_secrets && options.shard_config_path.empty()))
+    require_readable(options.shard_config_path);
   return options;
 }
 
 void add_to(Program& program) {
   program.add([&program, configuration = std::make_shared<Configuration>(program.settings())] {
     auto& run = program.options();
-    auto family = make_family(configuration->resolve(run));
+    auto family = make_family(configuration->resolve(run, !program.describing()));
 
     const auto environment = process_environment();
     warn_of_datadog_logs(environment);

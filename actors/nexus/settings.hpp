@@ -15,12 +15,13 @@ class Configuration {
 
   /// After parsing. Gives `run` the hub's kubeconfig if it has none, and throws Error if the shard folder
   /// cannot be read.
-  Options resolve(RunOptions& run) const;
+  Options resolve(RunOptions& run, bool needs_files = true) const;
 
  private:
   Options options_;
   std::string hub_kubeconfig_;
   int verbosity_ = 0;
+  const Setting* folder_ = nullptr;
   const Setting* ns_ = nullptr;
 };
 

@@ -5,6 +5,7 @@
 
 #include <troupe/actors/nexus/equality.hpp>
 #include <troupe/actors/nexus/ownership.hpp>
+#include <troupe/actors/nexus/policy.hpp>
 #include <troupe/actors/nexus/reconcilers.hpp>
 #include <troupe/actors/nexus/shard_sources.hpp>
 
@@ -37,14 +38,31 @@ Task<Whereabouts> locate(Context& ctx, const Plan& plan) {
   co_return Whereabouts::remote;
 }
 
+// The mark is on the copy, since whoever prunes later cannot ask the original.
+Json with_marks(Json copy, const Plan& plan, const Options& options) {
+  add_labels(copy, options);
+  auto& metadata = copy["metadata"];
+  if (plan.keep) {
+    metadata["annotations"][keep_annotation] = "true";
+  } else if (metadata.contains("annotations")) {
+    metadata["annotations"].erase(keep_annotation);
+  }
+  return copy;
+}
+
 Task<Outcome> remove_copy(Context& ctx, const Plan& plan, const Options& options) {
   const auto copy = ctx.get(plan.kind, ctx.key());
   if (!copy || labelled(*copy, options) != Labelled::ours) co_return done();
+  if (!plan.withdrawn && is_kept(*copy)) co_return done();
   if (!ctx.shared<ShardIdentity>().is_remote) {
     const auto on_hub = co_await ctx.hub().fetch(plan.kind, ctx.key());
     if (on_hub && on_hub->uid() == copy->uid()) co_return done();
   }
-  co_await ctx.remove(*copy);
+  if (plan.keep) {
+    co_await ctx.update(*copy, with_marks(copy->tree(), plan, options));
+  } else {
+    co_await ctx.remove(*copy);
+  }
   co_return done();
 }
 
@@ -54,10 +72,9 @@ Json with_spec(Json copy, const Object& original) {
   return copy;
 }
 
-Task<Object> create_copy(Context& ctx, const Object& original, const Options& options) {
-  auto wanted = with_spec(blank_copy(original), original);
-  add_labels(wanted, options);
-  const auto copy = co_await ctx.create(wanted);
+Task<Object> create_copy(Context& ctx, const Plan& plan, const Options& options) {
+  const Object& original = plan.original;
+  const auto copy = co_await ctx.create(with_marks(with_spec(blank_copy(original), original), plan, options));
   if (!same_spec(copy["spec"], original["spec"])) {
     ctx.state<Created>() = {original, std::string(copy.resource_version()), ctx.now()};
   }
@@ -70,12 +87,13 @@ bool just_pruned(Context& ctx, const Object& copy, const Object& original) {
          ctx.now() - created.at <= resync_period;
 }
 
-Task<> update_copy(Context& ctx, Object copy, const Object& original, const Options& options) {
+Task<> update_copy(Context& ctx, Object copy, const Plan& plan, const Options& options) {
+  const Object& original = plan.original;
   const bool current = same_spec(copy["spec"], original["spec"]);
-  if (current ? !has_labels(copy, options) : !just_pruned(ctx, copy, original)) {
-    auto wanted = current ? copy.tree() : with_spec(copy.tree(), original);
-    add_labels(wanted, options);
-    copy = co_await ctx.update(copy, wanted);
+  const bool marked = has_labels(copy, options) && is_kept(copy) == plan.keep;
+  if (current ? !marked : !just_pruned(ctx, copy, original)) {
+    copy = co_await ctx.update(
+        copy, with_marks(current ? copy.tree() : with_spec(copy.tree(), original), plan, options));
   }
   if (!same_spec(copy["spec"], original["spec"])) {
     throw Error("the shard stored a different spec: its CRD may be older than the hub's");
@@ -105,10 +123,10 @@ Task<Outcome> copy_to_shard(Context& ctx, const Plan& plan, const Options& optio
 
   // First, since its UID goes into the sources' owner references. Its spec changes only once they are there.
   const bool is_new = !copy;
-  if (is_new) copy = co_await create_copy(ctx, plan.original, options);
+  if (is_new) copy = co_await create_copy(ctx, plan, options);
   ShardSources sources(ctx, *copy, options, is_new);
   co_await sources.ensure(plan.sources, true);
-  co_await update_copy(ctx, *copy, plan.original, options);
+  co_await update_copy(ctx, *copy, plan, options);
   if (plan.kind != workgroup_kind) co_await sources.release_others(plan.sources);
   co_return done();
 }

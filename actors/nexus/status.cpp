@@ -18,6 +18,11 @@ const std::string missing = "ErrResourceMissing";
 const std::string exists = "ErrResourceExists";
 const std::string sync_error = "ErrResourceSyncError";
 const std::string unreachable = "ShardUnreachable";
+const std::string paused = "Paused";
+const std::string bad_annotation = "InvalidAnnotation";
+const std::string no_shard = "NoShardSelected";
+const std::string halted = "RolloutHalted";
+const std::string withdrawing = "WithdrawalPending";
 }  // namespace reason
 
 std::string title(const Object& object) {
@@ -47,6 +52,11 @@ Condition shard_condition(const ShardResult& result) {
   if (result.report.contains(report::conflict)) condition.reason = reason::exists;
   if (result.error && result.error->no_answer()) condition.reason = reason::unreachable;
   return condition;
+}
+
+bool had_a_copy(const std::string& shard, const SyncStatus& earlier) {
+  return std::ranges::count(earlier.synced_to_clusters, shard) > 0 ||
+         find_condition(earlier.conditions, shard_type_prefix + to_label_value(shard)) != nullptr;
 }
 
 bool is_news(const Condition& condition, const SyncStatus& earlier) {
@@ -91,8 +101,30 @@ SyncStatus initial_status(const Object& object, SyncStatus earlier, Time now) {
   return earlier;
 }
 
-Verdict judge(const Plan& plan, const std::vector<ShardResult>& results, const SyncStatus& earlier,
-              Time now) {
+bool is_conclusive(const Spread& spread, const SyncStatus& earlier) {
+  const auto is_pending = [](const ShardResult& result) {
+    return result.state == ShardResult::State::pending;
+  };
+  return std::ranges::none_of(spread.results, is_pending) &&
+         std::ranges::none_of(spread.withdrawals, [&](const ShardResult& result) {
+           return is_pending(result) && had_a_copy(result.shard, earlier);
+         });
+}
+
+Verdict judge_held(const Object& object, const Result<Policy>& policy, const SyncStatus& earlier, Time now) {
+  Verdict verdict{earlier};
+  std::vector<Condition> conditions{
+      {ready_type, ConditionStatus::Unknown, reason::paused, title(object) + " is paused"}};
+  if (!policy) {
+    conditions = {{ready_type, ConditionStatus::False, reason::bad_annotation, policy.error().what()}};
+    if (is_news(conditions.front(), earlier))
+      verdict.notices.push_back({EventType::warning, reason::bad_annotation, policy.error().what()});
+  }
+  verdict.status.conditions = merge(std::move(conditions), earlier, object.generation(), now);
+  return verdict;
+}
+
+Verdict judge(const Plan& plan, const Spread& spread, const SyncStatus& earlier, Time now) {
   const Object& object = plan.original;
   Verdict verdict;
   auto& [status, notices] = verdict;
@@ -104,7 +136,7 @@ Verdict judge(const Plan& plan, const std::vector<ShardResult>& results, const S
   std::vector<Condition> conditions{
       {ready_type, ConditionStatus::True, reason::ready, title(object) + " ready"}};
   std::vector<std::string_view> failing;
-  for (const auto& result : results) {
+  for (const auto& result : spread.results) {
     if (result.state == ShardResult::State::failed) {
       failing.emplace_back(result.shard);
       conditions.push_back(shard_condition(result));
@@ -113,15 +145,26 @@ Verdict judge(const Plan& plan, const std::vector<ShardResult>& results, const S
       status.synced_to_clusters.push_back(result.shard);
     }
   }
+  for (const auto& result : spread.withdrawals) {
+    if (result.state != ShardResult::State::failed || !had_a_copy(result.shard, earlier)) continue;
+    conditions.push_back(shard_condition(result));
+    conditions.back().reason = reason::withdrawing;
+  }
 
   Condition& ready = conditions.front();
   if (!plan.missing.empty()) {
     ready = {ready_type, ConditionStatus::False, reason::missing,
              missing_message(object, plan.missing.front())};
     if (is_news(ready, earlier)) notices.push_back({EventType::warning, reason::missing, ready.message});
+  } else if (spread.held_back > 0) {
+    ready = {ready_type, ConditionStatus::False, reason::halted,
+             fmt::format("{} is not synced to: {}; {} more must wait", title(object),
+                         fmt::join(failing, ", "), spread.held_back)};
   } else if (!failing.empty()) {
     ready = {ready_type, ConditionStatus::False, conditions[1].reason,
              fmt::format("{} is not synced to: {}", title(object), fmt::join(failing, ", "))};
+  } else if (spread.selects_nothing) {
+    ready = {ready_type, ConditionStatus::False, reason::no_shard, title(object) + " selects no shard"};
   } else {
     notices.push_back({EventType::normal, reason::synced, synced_message(plan.kind)});
   }

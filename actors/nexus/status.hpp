@@ -2,7 +2,7 @@
 #pragma once
 
 #include <troupe/actors/nexus/kinds.hpp>
-#include <troupe/actors/nexus/plan.hpp>
+#include <troupe/actors/nexus/spread.hpp>
 #include <troupe/k8s/client/events.hpp>
 
 namespace troupe::nexus {
@@ -19,8 +19,11 @@ struct Verdict {
 };
 
 SyncStatus initial_status(const Object& object, SyncStatus earlier, Time now);
-/// No result may be pending.
-Verdict judge(const Plan& plan, const std::vector<ShardResult>& results, const SyncStatus& earlier, Time now);
+/// No shard that matters is still at work. Of deselected ones, only those that had a copy do.
+bool is_conclusive(const Spread& spread, const SyncStatus& earlier);
+Verdict judge(const Plan& plan, const Spread& spread, const SyncStatus& earlier, Time now);
+/// For an object that is paused, or whose annotations are wrong.
+Verdict judge_held(const Object& object, const Result<Policy>& policy, const SyncStatus& earlier, Time now);
 /// The original's statuses have unsorted lists and no observedGeneration, which is taken to be
 /// `first_generation`.
 bool says_the_same(SyncStatus stored, const SyncStatus& wanted, std::int64_t first_generation);

@@ -33,7 +33,7 @@ inline troupe::Task<troupe::Outcome> reconcile(troupe::Context& ctx, const Widge
 }
 
 inline troupe::Family widget_family() {
-  troupe::Family family("widget");
+  troupe::Family family("widget", {.crds = [] { return std::vector{troupe::crd_for<Widget>()}; }});
   family.controller<Widget>("widget", reconcile).owns(troupe::kinds::config_map);
   return family;
 }

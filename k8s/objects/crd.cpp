@@ -5,6 +5,7 @@
 
 #include <troupe/base/error.hpp>
 #include <troupe/k8s/objects/crd.hpp>
+#include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::detail {
 namespace {
@@ -43,15 +44,6 @@ void add_declared(Json& schema, const Declared& declared) {
     add_declared(schema[schema.contains("items") ? "items" : "additionalProperties"], items);
   }
   settle_list_keys(schema);
-}
-
-std::string plural_of(const std::string& noun) {
-  if (noun.find_last_of("sxz") == noun.size() - 1 || noun.ends_with("ch") || noun.ends_with("sh"))
-    return noun + "es";
-  if (noun.size() > 1 && noun.back() == 'y' && !std::string_view("aeiou").contains(noun[noun.size() - 2])) {
-    return noun.substr(0, noun.size() - 1) + "ies";
-  }
-  return noun + "s";
 }
 
 Json names_of(const Kind& kind, const CrdOptions& options) {

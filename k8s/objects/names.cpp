@@ -59,4 +59,13 @@ std::string to_label_value(std::string_view name) {
   return start.empty() ? hash : start + "-" + hash;
 }
 
+std::string plural_of(const std::string& noun) {
+  if (noun.find_last_of("sxz") == noun.size() - 1 || noun.ends_with("ch") || noun.ends_with("sh"))
+    return noun + "es";
+  if (noun.size() > 1 && noun.back() == 'y' && !std::string_view("aeiou").contains(noun[noun.size() - 2])) {
+    return noun.substr(0, noun.size() - 1) + "ies";
+  }
+  return noun + "s";
+}
+
 }  // namespace troupe

@@ -16,5 +16,7 @@ bool is_label_value(std::string_view text);
 
 /// `name` if it is a label value; otherwise its start and a hash of all of it. The same in every release.
 std::string to_label_value(std::string_view name);
+/// The regular English plural of a noun in lower case, which most resources are named by.
+std::string plural_of(const std::string& noun);
 
 }  // namespace troupe

@@ -20,6 +20,9 @@ struct Command {
 constexpr std::array commands{
     Command{"run", "FAMILY[,FAMILY...]", "run families against a cluster", run_command},
     Command{"crds", "FAMILY[,FAMILY...]", "print their CRDs, for `kubectl apply -f -`", crds_command},
+    Command{"rbac", "FAMILY[,FAMILY...]", "print the roles that they need", rbac_command},
+    Command{"status", "", "ask a running manager how it is", status_command},
+    Command{"why", "KIND/NAME [-n NS]", "ask it what it did about an object, and why", why_command},
     Command{"sandbox", "--clusters N --dir DIR", "serve simulated clusters on loopback", sandbox_command},
 };
 

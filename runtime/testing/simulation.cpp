@@ -164,7 +164,7 @@ ShardSource Simulation::shards(const std::vector<std::string>& cluster_names) {
   std::vector<ShardEntry> entries;
   entries.reserve(cluster_names.size());
   for (const auto& name : cluster_names) entries.push_back({name, cluster(name).config()});
-  return [entries](auto publish) { return publish_once(entries, std::move(publish)); };
+  return [entries](ShardSource::Publish publish) { return publish_once(entries, std::move(publish)); };
 }
 
 SimManager& Simulation::run(Family family, const RunSettings& settings) {

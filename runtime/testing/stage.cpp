@@ -53,8 +53,8 @@ StagedShard Stage::shard_actor(ShardOptions options) {
 
 std::vector<ReconcilerState> Stage::inspect(StagedSupervisor& supervisor) {
   std::vector<ReconcilerState> states;
-  supervisor.deliver(
-      Supervisor::Inspect{[&states](std::vector<ReconcilerState> found) { states = std::move(found); }});
+  supervisor.deliver(Supervisor::Inspect{
+      .reply = [&states](SupervisorReport report) { states = std::move(report.matches); }});
   return states;
 }
 

@@ -58,4 +58,21 @@ struct Access {
   bool cached() const { return reads && !view.live; }
 };
 
+/// A kind of someone else's whose RBAC rule cannot be guessed: it is cluster-scoped, or has an odd plural.
+struct ForeignKind {
+  Kind kind;
+  std::string plural;
+  bool namespaced = true;
+};
+
+/// An RBAC rule that no declaration implies, such as `escalate` on roles.
+struct Right {
+  std::string group;
+  std::vector<std::string> resources;
+  std::vector<std::string> verbs;
+  std::vector<std::string> names;
+  /// Also when the family watches only some namespaces.
+  bool cluster_wide = false;
+};
+
 }  // namespace troupe

@@ -108,6 +108,19 @@ class Context : public ClusterView {
   std::vector<ShardResult> dispatch(const Channel<Work>& channel, std::type_identity_t<Work> work) {
     return dispatch(channel.name, detail::Parcel::of(std::move(work)), false);
   }
+  /// The same, with different work for different shards. One that no allotment names is left as it is, and
+  /// has no result.
+  template <class Work>
+  std::vector<ShardResult> dispatch_to(const Channel<Work>& channel,
+                                       std::vector<Allotment<std::type_identity_t<Work>>> allotments) {
+    std::vector<Allotment<detail::Parcel>> parcels;
+    parcels.reserve(allotments.size());
+    for (auto& [work, names] : allotments)
+      parcels.push_back({detail::Parcel::of(std::move(work)), std::move(names)});
+    return dispatch_to(channel.name, typeid(Work), parcels);
+  }
+  /// Every shard, healthy or not, in order of name. A subscribed read.
+  const std::vector<ShardInfo>& shards();
   /// Hands over the last work for this key, such as a deletion. It is dropped once every shard has done it.
   template <class Work>
   void dispatch_last(const Channel<Work>& channel, std::type_identity_t<Work> work) {
@@ -141,10 +154,13 @@ class Context : public ClusterView {
   void check_gate() const;
   const std::function<std::any(const Key&)>* fake_of(const std::string& name) const;
   std::vector<ShardResult> dispatch(const std::string& channel, detail::Parcel parcel, bool last);
+  std::vector<ShardResult> dispatch_to(const std::string& channel, std::type_index type,
+                                       const std::vector<Allotment<detail::Parcel>>& parcels);
   void withdraw(const std::string& channel);
   bool has_work(const std::string& channel, const Key& key) const;
 
   ClusterView hub_;
+  std::shared_ptr<const std::vector<ShardInfo>> shards_;
 };
 
 }  // namespace troupe

@@ -39,6 +39,11 @@ struct FamilyOptions {
   /// For each request to a shard. An idle one is probed this often, too.
   Duration shard_timeout = 10s;
 
+  /// For the `crds` and `rbac` commands.
+  std::function<std::vector<Json>()> crds;
+  std::vector<ForeignKind> foreign_kinds;
+  std::vector<Right> extra_rights;
+
   /// Is told of each pass as it ends, on any thread. It must not block.
   std::function<void(const PassRecord&)> on_pass;
 };

@@ -60,6 +60,7 @@ struct PassRecord {
   PassResult result = PassResult::done;
   std::string error;
   std::size_t queued = 0;  ///< How many objects were waiting when it began.
+  std::string reads;       ///< A line for each, such as "ConfigMap default/settings".
 };
 
 /// The latest passes of the process, in bounded memory. Safe on any thread.
@@ -67,6 +68,7 @@ class History {
  public:
   static constexpr std::size_t capacity = 1024;
   static constexpr std::size_t max_writes_per_pass = 32;
+  static constexpr std::size_t max_read_bytes_per_pass = 1024;
 
   void add(PassRecord record);
   /// Oldest first.

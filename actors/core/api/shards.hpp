@@ -7,28 +7,87 @@
 #include <string>
 #include <vector>
 
+#include <troupe/actors/core/api/access.hpp>
 #include <troupe/base/task.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/auth/cluster_config.hpp>
+#include <troupe/k8s/objects/object.hpp>
 
 namespace troupe {
 
 struct ShardEntry {
   std::string name;
   Result<ClusterConfig> config;  ///< An error fails this shard alone.
+  StringMap labels;
 };
 
-/// Publishes the whole set of shards, at start and whenever it may have changed, for as long as it runs.
-using ShardSource = std::function<Task<>(std::function<void(std::vector<ShardEntry>)> publish)>;
+/// Says which shards there are, and keeps saying so. `+` combines sources; the first to give a name wins.
+class ShardSource {
+ public:
+  using Publish = std::function<void(std::vector<ShardEntry>)>;
+  using Follow = std::function<Task<>(Publish)>;
+  using EntryOf = std::function<std::optional<ShardEntry>(const Object&)>;
+  /// Has either `follow`, or the rest.
+  struct Part {
+    Follow follow;
+    Kind kind;
+    View view;
+    EntryOf entry_of;
+  };
+
+  ShardSource() = default;
+  /// `follow` publishes the whole set, at start and whenever it may have changed.
+  template <std::convertible_to<Follow> Function>
+  ShardSource(Function follow) : parts_{{.follow = std::move(follow)}} {}
+  /// Objects on the hub. `entry_of` gives nothing for one that is no shard.
+  ShardSource(Kind kind, View view, EntryOf entry_of)
+      : parts_{{.kind = std::move(kind), .view = std::move(view), .entry_of = std::move(entry_of)}} {}
+
+  friend ShardSource operator+(ShardSource first, const ShardSource& second) {
+    first.parts_.insert(first.parts_.end(), second.parts_.begin(), second.parts_.end());
+    return first;
+  }
+  explicit operator bool() const { return !parts_.empty(); }
+  const std::vector<Part>& parts() const { return parts_; }
+
+ private:
+  std::vector<Part> parts_;
+};
 
 /// Each `*.kubeconfig` in the folder is a shard, named by the file up to its first dot. Of two files with one
-/// such name the first wins. While the folder cannot be read, the shards stay as they were.
+/// such name the first wins. `NAME.labels` may give its labels, as a YAML map. While the folder cannot be
+/// read, the shards stay as they were.
 ShardSource kubeconfig_directory(std::filesystem::path folder, Duration rescan = 5s);
+
+struct ShardSecrets {
+  /// Whoever can create a Secret here can add a shard, and be sent its copies.
+  std::string ns;
+  /// Lets a kubeconfig run a program or name a file.
+  bool trusted = false;
+};
+
+/// Secrets labelled `sigs.k8s.io/multicluster-runtime-kubeconfig=true`, with the key `kubeconfig`. A shard
+/// has its Secret's name and labels.
+ShardSource kubeconfig_secrets(const ShardSecrets& secrets);
+/// Cluster API's Secrets `NAME-kubeconfig`. A shard has its Secret's labels.
+ShardSource cluster_api_secrets(const ShardSecrets& secrets);
+
+struct ShardInfo {
+  std::string name;
+  StringMap labels;
+};
 
 /// Carries `Work` from a reconciler on the hub to one on every shard. `Work` must have operator==.
 template <class Work>
 struct Channel {
   std::string name;  ///< Also names the controller on the shards.
+};
+
+/// Work for some of the shards.
+template <class Work>
+struct Allotment {
+  Work work;
+  std::vector<std::string> shards;
 };
 
 /// How far one shard has come with the latest work for a key.

@@ -5,9 +5,16 @@
 namespace troupe {
 namespace {
 
+constexpr auto failed = ShardResult::State::failed;
+
 bool same_error(const std::optional<Error>& left, const std::optional<Error>& right) {
   if (!left || !right) return !left && !right;
   return left->kind() == right->kind() && std::string_view(left->what()) == right->what();
+}
+
+bool same_details(const ShardResult* known, const ShardResult& result) {
+  if (known == nullptr) return !result.error && result.report.empty();
+  return same_error(known->error, result.error) && known->report == result.report;
 }
 
 }  // namespace
@@ -16,66 +23,125 @@ Topic Board::topic_of(const Entries::key_type& name) const {
   return make_topic(this, TopicType::key, name.first, name.second.ns, name.second.name);
 }
 
-void Board::announce(const Entries::key_type& name) const {
-  for (const auto& [shard_name, shard] : shards_) {
-    if (shard.on_work) shard.on_work(name.first, name.second);
-  }
+void Board::announce(const Entries::key_type& name, const std::string& shard) const {
+  if (const auto& on_work = shards_.at(shard).on_work) on_work(name.first, name.second);
 }
 
-std::vector<ShardResult> Board::dispatch(const std::string& channel, const Key& key, detail::Parcel parcel,
-                                         bool last, ReadSet& reader) {
-  const std::scoped_lock lock(mutex_);
-  const auto found = entries_.try_emplace({channel, key}).first;
-  Entry& entry = found->second;
-  if (!entry.parcel.work || entry.last != last || !parcel.equal(parcel.work.get(), entry.parcel.work.get())) {
-    entry = {.parcel = std::move(parcel), .version = ++last_version_, .last = last};
-    announce(found->first);
+std::shared_ptr<const Board::Assignment> Board::assignment_for(const Entry& entry,
+                                                               const detail::Parcel& parcel, bool last) {
+  std::vector<const Assignment*> compared;
+  const auto fits = [&](const std::shared_ptr<const Assignment>& known) {
+    if (!known || std::ranges::find(compared, known.get()) != compared.end()) return false;
+    compared.push_back(known.get());
+    return known->last == last && parcel.equal(parcel.work.get(), known->parcel.work.get());
+  };
+  if (fits(entry.for_everyone)) return entry.for_everyone;
+  for (const auto& [shard, lot] : entry.lots) {
+    if (fits(lot.assignment)) return lot.assignment;
   }
-  if (last) {
-    drop_if_finished(found);
-    return {};
-  }
+  return std::make_shared<const Assignment>(parcel, ++last_version_, last);
+}
 
-  reader.subscribe(topic_of(found->first));
+void Board::assign(Entries::iterator entry, const std::string& shard,
+                   std::shared_ptr<const Assignment> assignment) {
+  Lot& lot = entry->second.lots[shard];
+  if (lot.assignment == assignment) return;
+  const bool was_behind = lot.assignment && lot.state != ShardResult::State::done;
+  lot = {std::move(assignment), was_behind ? lot.behind_since : executor_.now()};
+  announce(entry->first, shard);
+}
+
+std::vector<ShardResult> Board::results(Entries::iterator entry, ReadSet& reader) const {
+  reader.subscribe(topic_of(entry->first));
   reader.subscribe(make_topic(this, TopicType::availability));
-  std::vector<ShardResult> results;
-  for (const auto& [name, shard] : shards_) {
-    const auto result = entry.results.find(name);
-    if (shard.problem) {
-      results.push_back({name, ShardResult::State::failed, shard.problem});
+  std::vector<ShardResult> all;
+  all.reserve(entry->second.lots.size());
+  for (const auto& [name, lot] : entry->second.lots) {
+    if (const auto& problem = shards_.at(name).problem) {
+      all.push_back({name, failed, problem});
     } else {
-      results.push_back(result == entry.results.end() ? ShardResult{name} : result->second);
+      all.push_back(lot.details ? *lot.details : ShardResult{name, lot.state});
     }
   }
-  return results;
+  return all;
+}
+
+std::vector<ShardResult> Board::dispatch(const std::string& channel, const Key& key,
+                                         const detail::Parcel& parcel, bool last, ReadSet& reader) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = entries_.try_emplace({channel, key}).first;
+  const auto assignment = assignment_for(entry->second, parcel, last);
+  if (std::exchange(entry->second.for_everyone, assignment) != assignment) {
+    for (const auto& [name, shard] : shards_) assign(entry, name, assignment);
+  }
+  if (!last) return results(entry, reader);
+  drop_if_finished(entry);
+  return {};
+}
+
+std::vector<ShardResult> Board::dispatch_to(const std::string& channel, const Key& key,
+                                            const std::vector<Allotment<detail::Parcel>>& parcels,
+                                            ReadSet& reader) {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = entries_.try_emplace({channel, key}).first;
+  std::map<std::string_view, std::shared_ptr<const Assignment>> wanted;
+  for (const auto& [parcel, names] : parcels) {
+    const auto assignment = assignment_for(entry->second, parcel, false);
+    for (const auto& name : names) wanted.emplace(name, assignment);
+  }
+  entry->second.for_everyone = nullptr;
+  for (const auto& [name, shard] : shards_) {
+    if (const auto its = wanted.find(name); its != wanted.end()) {
+      assign(entry, name, its->second);
+    } else if (entry->second.lots.erase(name) > 0) {
+      announce(entry->first, name);
+    }
+  }
+  return results(entry, reader);
 }
 
 void Board::drop_if_finished(Entries::iterator entry) {
-  const auto& [parcel, version, last, results] = entry->second;
-  const auto is_done = [](const auto& result) { return result.second.state == ShardResult::State::done; };
-  if (!last || results.size() < shards_.size() || !std::ranges::all_of(results, is_done)) return;
-  announce(entries_.extract(entry).key());
+  const auto& [for_everyone, lots] = entry->second;
+  if (for_everyone && for_everyone->last && lots.empty()) entries_.erase(entry);
 }
 
 void Board::withdraw(const std::string& channel, const Key& key) {
   const std::scoped_lock lock(mutex_);
-  if (entries_.erase({channel, key}) > 0) announce({channel, key});
+  const auto entry = entries_.extract({channel, key});
+  if (!entry) return;
+  for (const auto& [shard, lot] : entry.mapped().lots) announce(entry.key(), shard);
 }
 
-Board::Assignment Board::assignment(const std::string& channel, const Key& key) const {
+bool Board::has_work(const std::string& channel, const Key& key) const {
+  const std::scoped_lock lock(mutex_);
+  return entries_.contains({channel, key});
+}
+
+std::shared_ptr<const std::vector<ShardInfo>> Board::shards(ReadSet& reader) {
+  const std::scoped_lock lock(mutex_);
+  reader.subscribe(make_topic(this, TopicType::collection));
+  if (listing_) return listing_;
+  std::vector<ShardInfo> all;
+  all.reserve(shards_.size());
+  for (const auto& [name, shard] : shards_) all.push_back({name, shard.labels});
+  return listing_ = std::make_shared<const std::vector<ShardInfo>>(std::move(all));
+}
+
+std::shared_ptr<const Board::Assignment> Board::assignment(const std::string& channel, const Key& key,
+                                                           const std::string& shard) const {
   const std::scoped_lock lock(mutex_);
   const auto entry = entries_.find({channel, key});
-  return entry == entries_.end()
-             ? Assignment()
-             : Assignment{entry->second.parcel.work, entry->second.version, entry->second.last};
+  if (entry == entries_.end()) return nullptr;
+  const auto lot = entry->second.lots.find(shard);
+  return lot == entry->second.lots.end() ? nullptr : lot->second.assignment;
 }
 
-std::vector<Key> Board::keys(const std::string& channel) const {
+std::vector<Key> Board::keys(const std::string& channel, const std::string& shard) const {
   std::vector<Key> keys;
   const std::scoped_lock lock(mutex_);
   for (auto entry = entries_.lower_bound({channel, {}});
        entry != entries_.end() && entry->first.first == channel; ++entry) {
-    keys.push_back(entry->first.second);
+    if (entry->second.lots.contains(shard)) keys.push_back(entry->first.second);
   }
   return keys;
 }
@@ -85,20 +151,29 @@ void Board::report(const std::string& channel, const Key& key, std::uint64_t ver
   const std::scoped_lock lock(mutex_);
   const auto entry = entries_.find({channel, key});
   const auto shard = shards_.find(result.shard);
-  if (entry == entries_.end() || entry->second.version != version) return;
-  if (shard == shards_.end() || shard->second.id != shard_id) return;
+  if (entry == entries_.end() || shard == shards_.end() || shard->second.id != shard_id) return;
+  const auto found = entry->second.lots.find(result.shard);
+  if (found == entry->second.lots.end() || found->second.assignment->version != version) return;
 
-  ShardResult& known = entry->second.results[result.shard];
-  const bool same =
-      known.state == result.state && same_error(known.error, result.error) && known.report == result.report;
-  known = std::move(result);
-  if (same) return;
-  if (hub_) hub_->notify(topic_of(entry->first), {CauseType::change, "shard " + known.shard + " answered"});
-  drop_if_finished(entry);
+  Lot& lot = found->second;
+  if (result.state == failed) ++shard->second.errors;
+  if (lot.assignment->last && result.state != failed) {
+    entry->second.lots.erase(found);
+    return drop_if_finished(entry);
+  }
+  if (lot.state == result.state && same_details(lot.details.get(), result)) return;
+  if (lot.state == ShardResult::State::done) lot.behind_since = executor_.now();
+  lot.state = result.state;
+  lot.details =
+      same_details(nullptr, result) ? nullptr : std::make_unique<const ShardResult>(std::move(result));
+  if (hub_) hub_->notify(topic_of(entry->first), {CauseType::change, "shard " + shard->first + " answered"});
 }
 
 void Board::shards_changed(const std::string& why) const {
-  if (hub_) hub_->notify(make_topic(this, TopicType::availability), {CauseType::change, "shard " + why});
+  if (!hub_) return;
+  const Cause cause(CauseType::change, "shard " + why);
+  hub_->notify(make_topic(this, TopicType::availability), cause);
+  if (!listing_) hub_->notify(make_topic(this, TopicType::collection), cause);
 }
 
 void Board::listen(const std::string& shard, std::uint64_t shard_id, OnWork on_work) {
@@ -107,34 +182,73 @@ void Board::listen(const std::string& shard, std::uint64_t shard_id, OnWork on_w
   if (found != shards_.end() && found->second.id == shard_id) found->second.on_work = std::move(on_work);
 }
 
-void Board::join(const std::string& shard, std::uint64_t shard_id) {
+void Board::join(const std::string& shard, std::uint64_t shard_id, StringMap labels) {
   const std::scoped_lock lock(mutex_);
-  shards_[shard] = {.id = shard_id};
-  for (auto& [name, entry] : entries_) entry.results.erase(shard);
+  Shard& member = shards_[shard];
+  member = {.id = shard_id, .labels = std::move(labels), .errors = member.errors};
+  for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
+    const auto earlier = entry->second.lots.extract(shard);
+    const auto assignment = earlier ? earlier.mapped().assignment : entry->second.for_everyone;
+    if (assignment) assign(entry, shard, assignment);
+  }
+  listing_ = nullptr;
   shards_changed(shard + " joined");
+}
+
+void Board::set_labels(const std::string& shard, const StringMap& labels) {
+  const std::scoped_lock lock(mutex_);
+  auto& known = shards_.at(shard).labels;
+  if (known == labels) return;
+  known = labels;
+  listing_ = nullptr;
+  shards_changed(shard + " has new labels");
 }
 
 void Board::leave(const std::string& shard) {
   const std::scoped_lock lock(mutex_);
   shards_.erase(shard);
   for (auto next = entries_.begin(); next != entries_.end();) {
-    next->second.results.erase(shard);
+    next->second.lots.erase(shard);
     drop_if_finished(next++);
   }
+  listing_ = nullptr;
   shards_changed(shard + " left");
 }
 
 void Board::set_problem(const std::string& shard, std::optional<Error> problem) {
   const std::scoped_lock lock(mutex_);
-  auto& known = shards_.at(shard).problem;
-  if (same_error(known, problem)) return;
-  known = std::move(problem);
-  shards_changed(shard + (known ? " failed" : " recovered"));
+  Shard& member = shards_.at(shard);
+  if (same_error(member.problem, problem)) return;
+  member.problem = std::move(problem);
+  if (member.problem) ++member.errors;
+  shards_changed(shard + (member.problem ? " failed" : " recovered"));
 }
 
 void Board::wake_through(std::shared_ptr<Router> router) {
   const std::scoped_lock lock(mutex_);
   hub_ = std::move(router);
+}
+
+std::vector<ShardHealth> Board::health() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<ShardHealth> all;
+  all.reserve(shards_.size());
+  for (const auto& [name, shard] : shards_) {
+    all.push_back({.name = name,
+                   .labels = shard.labels,
+                   .problem = shard.problem ? shard.problem->what() : "",
+                   .errors = shard.errors});
+  }
+  const auto now = executor_.now();
+  for (const auto& [name, entry] : entries_) {
+    for (const auto& [shard, lot] : entry.lots) {
+      if (lot.state == ShardResult::State::done) continue;
+      ShardHealth& its = *std::ranges::lower_bound(all, shard, {}, &ShardHealth::name);
+      ++(lot.state == failed ? its.failing : its.waiting);
+      its.lag = std::max<Duration>(its.lag, now - lot.behind_since);
+    }
+  }
+  return all;
 }
 
 }  // namespace troupe

@@ -5,6 +5,7 @@
 
 #include <troupe/actors/core/api/context.hpp>
 #include <troupe/actors/core/cache/router.hpp>
+#include <troupe/actors/core/supervision/inspection.hpp>
 
 namespace troupe {
 
@@ -13,24 +14,35 @@ namespace troupe {
 class Board {
  public:
   struct Assignment {
-    std::shared_ptr<const void> work;  ///< Null if there is none.
+    detail::Parcel parcel;
     std::uint64_t version = 0;
     bool last = false;
   };
   using OnWork = std::function<void(const std::string& channel, const Key& key)>;
 
-  std::vector<ShardResult> dispatch(const std::string& channel, const Key& key, detail::Parcel parcel,
+  explicit Board(Executor& executor) : executor_(executor) {}
+
+  std::vector<ShardResult> dispatch(const std::string& channel, const Key& key, const detail::Parcel& parcel,
                                     bool last, ReadSet& reader);
+  std::vector<ShardResult> dispatch_to(const std::string& channel, const Key& key,
+                                       const std::vector<Allotment<detail::Parcel>>& parcels,
+                                       ReadSet& reader);
   void withdraw(const std::string& channel, const Key& key);
-  Assignment assignment(const std::string& channel, const Key& key) const;
-  std::vector<Key> keys(const std::string& channel) const;
+  bool has_work(const std::string& channel, const Key& key) const;
+  std::shared_ptr<const std::vector<ShardInfo>> shards(ReadSet& reader);
+
+  /// Null if there is none.
+  std::shared_ptr<const Assignment> assignment(const std::string& channel, const Key& key,
+                                               const std::string& shard) const;
+  std::vector<Key> keys(const std::string& channel, const std::string& shard) const;
   /// `shard_id` is the one given to join(), so that a shard that has been replaced cannot speak for its
   /// successor.
   void report(const std::string& channel, const Key& key, std::uint64_t version, std::uint64_t shard_id,
               ShardResult result);
 
   /// Replaces any shard of that name.
-  void join(const std::string& shard, std::uint64_t shard_id);
+  void join(const std::string& shard, std::uint64_t shard_id, StringMap labels);
+  void set_labels(const std::string& shard, const StringMap& labels);
   /// `on_work` is called, under the board's lock, when a key's work changes.
   void listen(const std::string& shard, std::uint64_t shard_id, OnWork on_work);
   void leave(const std::string& shard);
@@ -38,28 +50,43 @@ class Board {
   void set_problem(const std::string& shard, std::optional<Error> problem);
   /// The router of the hub's supervisor.
   void wake_through(std::shared_ptr<Router> router);
+  std::vector<ShardHealth> health() const;
 
  private:
   struct Shard {
     std::uint64_t id = 0;
+    StringMap labels;
     OnWork on_work;
     std::optional<Error> problem;
+    std::uint64_t errors = 0;
+  };
+  /// One shard's part in one key.
+  struct Lot {
+    std::shared_ptr<const Assignment> assignment;
+    Instant behind_since;
+    ShardResult::State state = ShardResult::State::pending;
+    std::unique_ptr<const ShardResult> details;  ///< Only if there is an error or a report.
   };
   struct Entry {
-    detail::Parcel parcel;
-    std::uint64_t version = 0;
-    bool last = false;
-    std::map<std::string, ShardResult> results;
+    std::shared_ptr<const Assignment> for_everyone;  ///< Also for those that join later.
+    std::map<std::string, Lot> lots;
   };
   using Entries = std::map<std::pair<std::string, Key>, Entry>;
 
+  std::shared_ptr<const Assignment> assignment_for(const Entry& entry, const detail::Parcel& parcel,
+                                                   bool last);
+  void assign(Entries::iterator entry, const std::string& shard,
+              std::shared_ptr<const Assignment> assignment);
+  std::vector<ShardResult> results(Entries::iterator entry, ReadSet& reader) const;
   Topic topic_of(const Entries::key_type& name) const;
-  void announce(const Entries::key_type& name) const;
+  void announce(const Entries::key_type& name, const std::string& shard) const;
   void drop_if_finished(Entries::iterator entry);
   void shards_changed(const std::string& why) const;
 
+  Executor& executor_;
   mutable std::mutex mutex_;
   std::map<std::string, Shard> shards_;
+  std::shared_ptr<const std::vector<ShardInfo>> listing_;  ///< Null when it is out of date.
   Entries entries_;
   std::uint64_t last_version_ = 0;
   std::shared_ptr<Router> hub_;

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include <troupe/actors/core/fleet/fleet_actor.hpp>
+#include <troupe/actors/core/fleet/shard_metrics.hpp>
 
 namespace troupe {
 namespace {
@@ -24,22 +27,64 @@ FleetActor::~FleetActor() {
 }
 
 void FleetActor::start() {
-  source_ = self_.run(
-      family_->options().shards([this](std::vector<ShardEntry> entries) { set_shards(std::move(entries)); }));
+  const auto health = [family = family_.get()] {
+    auto shards = family->board().health();
+    for (auto& shard : shards) shard.family = family->family().name();
+    return shards;
+  };
+  inspection_ = family_->host().inspectors.add_fleet(health);
+  metrics_ = publish_shard_metrics(family_->host().metrics, health);
+
+  const auto& parts = family_->options().shards.parts();
+  sources_.resize(parts.size());
+  for (std::size_t index = 0; index < parts.size(); ++index) {
+    if (parts[index].follow) {
+      sources_[index].following = self_.run(parts[index].follow(
+          [this, index](std::vector<ShardEntry> entries) { set_entries(index, std::move(entries)); }));
+    } else {
+      sources_[index].on_hub.emplace(family_->shard_caches()[index], parts[index].entry_of,
+                                     [self = self_, index] { self.send(HubShardsChanged{index}); });
+    }
+  }
 }
 
-void FleetActor::set_shards(std::vector<ShardEntry> entries) {
-  std::set<std::string> names;
-  for (auto& [name, config] : entries) {
-    names.insert(name);
+void FleetActor::receive(HubShardsChanged message) {
+  if (sources_.empty()) return;
+  if (auto entries = sources_[message.source].on_hub->entries())
+    set_entries(message.source, std::move(*entries));
+}
+
+std::map<std::string, const ShardEntry*> FleetActor::merge_sources() {
+  std::map<std::string, const ShardEntry*> merged;
+  const auto told = std::exchange(named_twice_, {});
+  for (const auto& source : sources_) {
+    for (const auto& entry : *source.entries) {
+      if (merged.emplace(entry.name, &entry).second) continue;
+      if (named_twice_.insert(entry.name).second && !told.contains(entry.name))
+        log::error("two shards have one name; the later is ignored", {{"cluster", entry.name}});
+    }
+  }
+  return merged;
+}
+
+void FleetActor::set_entries(std::size_t source, std::vector<ShardEntry> entries) {
+  sources_[source].entries = std::move(entries);
+  // Until then a name could go to the wrong cluster.
+  if (!std::ranges::all_of(sources_, [](const Source& each) { return each.entries.has_value(); })) return;
+  const auto wanted = merge_sources();
+  for (const auto& [name, entry] : wanted) {
     const auto known = shards_.find(name);
-    if (known != shards_.end() && same(known->second.config, config)) continue;
+    if (known != shards_.end() && same(known->second.entry.config, entry->config)) {
+      known->second.entry.labels = entry->labels;
+      family_->board().set_labels(name, entry->labels);
+      continue;
+    }
     log::info(known == shards_.end() ? "a shard joined" : "a shard's configuration changed",
               {{"cluster", name}});
-    connect(name, std::move(config));
+    connect(*entry);
   }
   std::erase_if(shards_, [&](const auto& shard) {
-    if (names.contains(shard.first)) return false;
+    if (wanted.contains(shard.first)) return false;
     log::info("a shard left", {{"cluster", shard.first}});
     family_->board().leave(shard.first);
     return true;
@@ -74,12 +119,13 @@ Actor<Supervisor> FleetActor::spawn_supervisor(const Member& member, const Clust
                                   Supervisor::Options{.shard_id = member.id, .on_status = on_status});
 }
 
-void FleetActor::connect(const std::string& name, Result<ClusterConfig> config) {
-  Shard& shard = shards_[name] = {.id = ++last_id_, .config = std::move(config)};
-  family_->board().join(name, shard.id);
+void FleetActor::connect(ShardEntry entry) {
+  const auto name = entry.name;
+  Shard& shard = shards_[name] = {.id = ++last_id_, .entry = std::move(entry)};
+  family_->board().join(name, shard.id, shard.entry.labels);
   try {
-    if (!shard.config) throw Error(shard.config.error());
-    shard.supervisor = spawn_supervisor({name, shard.id}, *shard.config);
+    if (!shard.entry.config) throw Error(shard.entry.config.error());
+    shard.supervisor = spawn_supervisor({name, shard.id}, *shard.entry.config);
   } catch (const Error& error) {
     log::error("a shard's configuration cannot be used", {{"cluster", name}, {"error", error.what()}});
     shard.unreachable = Error(ErrorKind::unreachable, error.what());
@@ -123,7 +169,7 @@ void FleetActor::receive(const Crashed& message) {
 }
 
 void FleetActor::receive(const Rebuild& message) {
-  if (const Shard* shard = find(message.member)) connect(message.member.name, shard->config);
+  if (const Shard* shard = find(message.member)) connect(shard->entry);
 }
 
 void FleetActor::receive(const Supervisor::Resync& message) {
@@ -133,7 +179,7 @@ void FleetActor::receive(const Supervisor::Resync& message) {
 }
 
 void FleetActor::receive(const Supervisor::Drain& message) {
-  source_.cancel();
+  sources_.clear();
   for (auto& [name, shard] : shards_) {
     shard.rebuild.cancel();
     // One that does not answer has nothing to finish.

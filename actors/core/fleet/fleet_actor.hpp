@@ -1,5 +1,6 @@
 #pragma once
 
+#include <troupe/actors/core/fleet/hub_shards.hpp>
 #include <troupe/actors/core/supervision/supervisor.hpp>
 
 namespace troupe {
@@ -28,7 +29,11 @@ class FleetActor {
     Member member;
   };
 
-  /// `on_known` is called once the first set of shards is on the board.
+  struct HubShardsChanged {
+    std::size_t source;
+  };
+
+  /// `on_known` is called once the first shards of every source are on the board.
   FleetActor(ActorRef<FleetActor> self, std::shared_ptr<FamilyState> family, std::function<void()> on_known);
   ~FleetActor();
 
@@ -37,21 +42,29 @@ class FleetActor {
   void receive(Status message);
   void receive(const Crashed& message);
   void receive(const Rebuild& message);
+  void receive(HubShardsChanged message);
   void receive(const Supervisor::Resync& message);
   void receive(const Supervisor::Drain& message);
 
  private:
   struct Shard {
     std::uint64_t id = 0;
-    Result<ClusterConfig> config;
+    ShardEntry entry;
     Actor<Supervisor> supervisor;
     std::optional<Error> unreachable;
     std::optional<Error> obstacle;
     Handle rebuild;
   };
 
-  void set_shards(std::vector<ShardEntry> entries);
-  void connect(const std::string& name, Result<ClusterConfig> config);
+  struct Source {
+    std::optional<std::vector<ShardEntry>> entries;
+    Fiber following;
+    std::optional<HubShards> on_hub;
+  };
+
+  void set_entries(std::size_t source, std::vector<ShardEntry> entries);
+  std::map<std::string, const ShardEntry*> merge_sources();
+  void connect(ShardEntry entry);
   Actor<Supervisor> spawn_supervisor(const Member& member, const ClusterConfig& config);
   Shard* find(const Member& member);
   void publish(const std::string& name, const Shard& shard);
@@ -61,7 +74,10 @@ class FleetActor {
   std::function<void()> on_known_;
   std::map<std::string, Shard> shards_;
   std::uint64_t last_id_ = 0;
-  Fiber source_;
+  std::set<std::string> named_twice_;
+  std::deque<Source> sources_;
+  Handle inspection_;
+  Handle metrics_;
 };
 
 }  // namespace troupe

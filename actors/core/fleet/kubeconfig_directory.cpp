@@ -2,16 +2,33 @@
 #include <set>
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <troupe/actors/core/api/shards.hpp>
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
+#include <troupe/base/yaml.hpp>
 #include <troupe/k8s/auth/kubeconfig.hpp>
+#include <troupe/k8s/objects/selector.hpp>
 
 namespace troupe {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::size_t max_labels_bytes = 64 << 10;
+
+StringMap parse_labels(std::string_view text) {
+  const auto tree = parse_yaml(text);
+  if (!tree.is_null() && !tree.is_object()) throw Error("expected lines of the form `key: value`");
+  StringMap labels;
+  for (const auto& [key, value] : tree.items()) {
+    if (!value.is_string()) throw Error(fmt::format("the value of {:?} must be text: put it in quotes", key));
+    labels[key] = value.get<std::string>();
+  }
+  Selector::matching(labels);  // Throws for a key or value that no label may have.
+  return labels;
+}
 
 /// Remembers enough to parse a file, and to complain of it, only when it changes.
 class Scanner {
@@ -58,13 +75,25 @@ class Scanner {
     for (const auto& file : files) {
       const auto [first, is_first] = file_of_shard.emplace(file.substr(0, file.find('.')), file);
       if (is_first) {
-        entries.push_back({first->first, load(file)});
+        entries.push_back(with_labels({first->first, load(file)}));
       } else {
         complaints_.insert(
             fmt::format("{} is ignored: {} already names the shard {}", file, first->second, first->first));
       }
     }
     return entries;
+  }
+
+  // A shard whose labels cannot be read fails, since with the wrong ones it would be sent the wrong work.
+  ShardEntry with_labels(ShardEntry entry) const {
+    const auto file = folder_ / (entry.name + ".labels");
+    if (std::error_code problem; !fs::exists(file, problem) && !problem) return entry;
+    try {
+      entry.labels = parse_labels(read_file(file, max_labels_bytes));
+    } catch (const Error& error) {
+      entry.config = std::unexpected(error.during(file.string()));
+    }
+    return entry;
   }
 
   Result<ClusterConfig> load(const std::string& file) {
@@ -97,7 +126,7 @@ Task<> scan_for_ever(fs::path folder, Duration rescan, std::function<void(std::v
 }  // namespace
 
 ShardSource kubeconfig_directory(fs::path folder, Duration rescan) {
-  return [folder = std::move(folder), rescan](auto publish) {
+  return [folder = std::move(folder), rescan](ShardSource::Publish publish) {
     return scan_for_ever(folder, rescan, std::move(publish));
   };
 }

@@ -5,6 +5,21 @@
 #include <troupe/actors/core/pass/pass.hpp>
 
 namespace troupe {
+namespace {
+
+Board& board_for(const detail::Pass& pass, const std::string& channel, std::type_index work_type) {
+  const auto receives = [&](const Controller& controller) {
+    return controller.spec().name == channel && controller.spec().work_type == work_type;
+  };
+  if (std::ranges::none_of(pass.family().family().controllers(), receives)) {
+    throw Error(fmt::format(
+        R"(nothing receives from the channel "{}": add family.shard_controller(channel, ...))", channel));
+  }
+  if (pass.workplace().shard_id != 0) throw Error("only a controller on the hub can dispatch work");
+  return pass.family().board();
+}
+
+}  // namespace
 
 Context::Context(detail::Pass& pass)
     : ClusterView(pass, pass.controller().local), hub_(pass, pass.controller().hub) {}
@@ -47,7 +62,10 @@ bool Context::admit(const OutsideCall& call) {
   if (!call.changes_something) return true;
   check_gate();
   pass().record_write("call " + call.name, "");
-  if (pass().host().dry_run) return false;
+  const Host& host = pass().host();
+  if (host.dry_run && host.on_dry_run)
+    host.on_dry_run({cluster_name(), fmt::format("call {} for {}", call.name, key().str())});
+  if (host.dry_run) return false;
   pass().note_progress();
   return true;
 }
@@ -81,21 +99,24 @@ Task<HttpResponse> Context::http(std::string url, HttpRequest request, HttpOptio
 }
 
 std::vector<ShardResult> Context::dispatch(const std::string& channel, detail::Parcel parcel, bool last) {
-  const auto receives = [&](const Controller& controller) {
-    return controller.spec().name == channel && controller.spec().work_type == parcel.type;
-  };
-  if (std::ranges::none_of(pass().family().family().controllers(), receives)) {
-    throw Error(fmt::format(
-        R"(nothing receives from the channel "{}": add family.shard_controller(channel, ...))", channel));
-  }
-  if (pass().workplace().shard_id != 0) throw Error("only a controller on the hub can dispatch work");
-  return pass().family().board().dispatch(channel, key(), std::move(parcel), last, pass().reader());
+  return board_for(pass(), channel, parcel.type).dispatch(channel, key(), parcel, last, pass().reader());
+}
+
+std::vector<ShardResult> Context::dispatch_to(const std::string& channel, std::type_index type,
+                                              const std::vector<Allotment<detail::Parcel>>& parcels) {
+  return board_for(pass(), channel, type).dispatch_to(channel, key(), parcels, pass().reader());
+}
+
+const std::vector<ShardInfo>& Context::shards() {
+  if (pass().workplace().shard_id != 0) throw Error("only a controller on the hub can list the shards");
+  if (!shards_) shards_ = pass().family().board().shards(pass().reader());
+  return *shards_;
 }
 
 void Context::withdraw(const std::string& channel) { pass().family().board().withdraw(channel, key()); }
 
 bool Context::has_work(const std::string& channel, const Key& key) const {
-  return pass().family().board().assignment(channel, key).work != nullptr;
+  return pass().family().board().has_work(channel, key);
 }
 
 void Context::report(std::string name, std::string value) {

@@ -54,9 +54,16 @@ void Pass::log(log::Level level, std::string_view message, log::Fields fields) c
   log::write(level, message, all);
 }
 
+void Pass::record_read(const Kind& kind, std::string_view ns, std::string_view what) {
+  const auto size = reads_.size() + kind.name.size() + ns.size() + what.size() + 3;
+  if (size > History::max_read_bytes_per_pass) return;
+  reads_.reserve(size);
+  reads_.append(kind.name).append(" ").append(ns).append(ns.empty() ? "" : "/").append(what).append("\n");
+}
+
 void Pass::record_write(std::string description, std::string_view content) {
   if (host().dry_run) {
-    log(log::Level::info, "dry run", {{"would", description}});
+    log(host().on_dry_run ? log::Level::debug : log::Level::info, "dry run", {{"would", description}});
     dry_run_hash_ = make_topic(nullptr, {}, std::to_string(dry_run_hash_), description, content);
   }
   if (writes_.size() < History::max_writes_per_pass) writes_.push_back(std::move(description));
@@ -92,12 +99,12 @@ void Pass::load_object() {
 Task<Outcome> Pass::reconcile(Context& ctx) {
   const auto& spec = controller_.spec;
   if (spec.receive) {
-    assignment_ = family().board().assignment(spec.name, key_);
-    skipped_ = !assignment_.work;
+    assignment_ = family().board().assignment(spec.name, key_, workplace_->cluster->name());
+    skipped_ = !assignment_;
     turn_.object_exists = !skipped_;
     if (skipped_) co_return forget();
-    const auto outcome = co_await spec.receive(ctx, assignment_.work.get());
-    if (!assignment_.last || outcome.type != Outcome::Type::done) co_return outcome;
+    const auto outcome = co_await spec.receive(ctx, assignment_->parcel.work.get());
+    if (!assignment_->last || outcome.type != Outcome::Type::done) co_return outcome;
     turn_.object_exists = false;
     co_return forget();
   }
@@ -171,9 +178,9 @@ void Pass::fail(const Error& error, PassResult result) {
 
 void Pass::report_to_hub() {
   if (error_ && is_race(*error_) && turn_.failures < quiet_conflicts) return;
-  if (turn_.result == PassResult::again) return;
+  if (turn_.result == PassResult::again || (assignment_->last && turn_.result == PassResult::after)) return;
   const auto state = error_ ? ShardResult::State::failed : ShardResult::State::done;
-  family().board().report(controller_.spec.name, key_, assignment_.version, workplace_->shard_id,
+  family().board().report(controller_.spec.name, key_, assignment_->version, workplace_->shard_id,
                           {controller_.local.cluster->name(), state, error_, std::move(report_)});
 }
 
@@ -188,7 +195,8 @@ PassRecord Pass::take_record() {
           .writes = std::move(writes_),
           .result = turn_.result,
           .error = error_ ? std::string(truncate_utf8(error_->what(), 1024)) : "",
-          .queued = turn_.queued};
+          .queued = turn_.queued,
+          .reads = std::move(reads_)};
 }
 
 void Pass::abandon() {
@@ -202,12 +210,13 @@ Turn Pass::finish() {
     fail(Error("the pass was cancelled at its deadline of " + format_duration(controller_.spec.deadline)),
          PassResult::timed_out);
   }
-  if (assignment_.work) report_to_hub();
+  if (assignment_) report_to_hub();
   // The pass may have deleted its own object, and is spared the echo of that.
   if (turn_.made_progress && object_) turn_.object_exists = controller_.primary->holds(key_);
   if (skipped_) return std::move(turn_);
 
   auto record = take_record();
+  if (turn_.result != PassResult::stale) turn_.error = record.error;
   controller_.metrics->ended(turn_.result, record.took);
   log(log::Level::debug, "a pass ended", {{"cause", turn_.cause.str()}});
   if (const auto& on_pass = family().options().on_pass) on_pass(record);

@@ -28,6 +28,7 @@ struct Turn {
   std::size_t queued = 0;
 
   PassResult result = PassResult::done;
+  std::string error;
   Duration delay{};
   bool made_progress = false;  ///< It changed something.
   bool lost_a_race = false;
@@ -59,6 +60,7 @@ class Pass {
   StringMap& report() { return report_; }
 
   void log(log::Level level, std::string_view message, log::Fields fields = {}) const;
+  void record_read(const Kind& kind, std::string_view ns, std::string_view what);
   /// `content` tells one dry run from another.
   void record_write(std::string description, std::string_view content);
   void note_progress() { turn_.made_progress = true; }
@@ -85,9 +87,10 @@ class Pass {
   Handle running_;
 
   Object object_;
-  Board::Assignment assignment_;
+  std::shared_ptr<const Board::Assignment> assignment_;
   StringMap report_;
   std::map<std::string, Object> successors_;  ///< By UID and version.
+  std::string reads_;
   std::vector<std::string> writes_;
   std::size_t dry_run_hash_ = 0;
   std::optional<Error> error_;

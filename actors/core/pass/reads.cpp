@@ -4,6 +4,14 @@
 #include <troupe/actors/core/pass/permission.hpp>
 
 namespace troupe {
+namespace {
+
+std::string listing(const Filter& filter) {
+  if (!filter.owner_uid.empty()) return "* by owner";
+  return filter.selector.matches_everything() ? "*" : "* with " + filter.selector.str();
+}
+
+}  // namespace
 
 const std::string& ClusterView::cluster_name() const { return site_.cluster->name(); }
 
@@ -20,6 +28,7 @@ std::optional<Object> ClusterView::get(const Kind& kind, const Name& name) {
   const auto key = key_of(name);
   const bool is_own_object = &cache == pass_.controller().primary.get() && key == pass_.key() &&
                              (key.ns.empty() || cache.namespaced());
+  if (!is_own_object) pass_.record_read(kind, key.ns, key.name);
   auto object = cache.get(key, pass_.reader(), !is_own_object);
   if (!object) return std::nullopt;
   if (object.partial() && !cache.trim().projects()) {
@@ -34,9 +43,10 @@ bool ClusterView::vanished(const Kind& kind, const Name& name) {
 }
 
 std::vector<Object> ClusterView::list(const Kind& kind, const Filter& filter) {
+  const std::string& ns = filter.ns ? *filter.ns : pass_.key().ns;
+  pass_.record_read(kind, ns, listing(filter));
   return detail::cache_to_read(pass_, site_, kind)
-      .list(filter.ns.value_or(pass_.key().ns), filter.selector, filter.owner_uid, pass_.reader(),
-            filter.subscribe);
+      .list(ns, filter.selector, filter.owner_uid, pass_.reader(), filter.subscribe);
 }
 
 std::vector<Object> ClusterView::children(const Kind& kind) {
@@ -49,13 +59,16 @@ std::vector<Object> ClusterView::children(const Kind& kind) {
 
 Task<std::optional<Object>> ClusterView::fetch(Kind kind, Name name) {
   detail::require_live_read(pass_, site_, kind);
-  const auto object = co_await site_.cluster->client()->get(kind, key_of(name));
+  const auto key = key_of(name);
+  pass_.record_read(kind, key.ns, key.name + " (live)");
+  const auto object = co_await site_.cluster->client()->get(kind, key);
   if (!object) co_return std::nullopt;
   co_return Trim(kind, {}, pass_.family().hosted().managers).keep(object->view());
 }
 
 Task<std::vector<Object>> ClusterView::fetch_list(Kind kind, Filter filter) {
   detail::require_live_read(pass_, site_, kind);
+  pass_.record_read(kind, filter.ns.value_or(pass_.key().ns), listing(filter) + " (live)");
   auto objects = co_await site_.cluster->client()->list({.kind = std::move(kind),
                                                          .ns = filter.ns.value_or(pass_.key().ns),
                                                          .label_selector = filter.selector.str()});

@@ -77,6 +77,9 @@ Workplace::Workplace(std::shared_ptr<FamilyState> family_state, const std::share
 
 std::vector<std::pair<std::shared_ptr<Cache>, bool>> Workplace::caches() const {
   std::vector<std::pair<std::shared_ptr<Cache>, bool>> found;
+  for (const auto& cache : family->shard_caches()) {
+    if (cache && shard_id == 0) found.emplace_back(cache, false);
+  }
   for (const auto& controller : controllers) {
     for (const Site* site : {&controller.local, &controller.hub}) {
       for (const auto& [access, cache] : site->bindings) {

@@ -82,6 +82,15 @@ Task<Object> PassWriter::send(Write write, Object base) const {
   } else if (!reply) {
     flight.so_far(refused);
   }
+  if (dry_run && pass_.host().on_dry_run) {
+    RehearsedWrite rehearsed{site_.cluster->name(), description};
+    if (!reply) rehearsed.refusal = reply.error().what();
+    if (reply && replies_with_object) {
+      rehearsed.before = base.partial() ? (co_await client.get(kind, key)).value_or(Object()) : base;
+      if (verb != Verb::remove) rehearsed.after = *reply;
+    }
+    pass_.host().on_dry_run(rehearsed);
+  }
   if (!reply) throw reply.error().during(description);
   if (!replies_with_object) reply = (co_await client.get(kind, key)).value_or(Object());
 

@@ -29,7 +29,18 @@ HostedFamily::HostedFamily(std::shared_ptr<Host> host, Family family, std::vecto
 
 FamilyState::FamilyState(std::shared_ptr<const HostedFamily> hosted, std::shared_ptr<Cluster> hub,
                          Instant open_until)
-    : hosted_(std::move(hosted)), hub_(std::move(hub)), gate_(host(), open_until) {}
+    : hosted_(std::move(hosted)), hub_(std::move(hub)), gate_(host(), open_until), board_(host().executor) {
+  for (const auto& [follow, kind, view, entry_of] : options().shards.parts()) {
+    shard_caches_.push_back(
+        follow ? nullptr
+               : hub_->cache({.kind = kind,
+                              .namespaces = view.ns.empty() ? options().namespaces : std::vector{view.ns},
+                              .selector = Selector::parse(view.selector),
+                              .name = view.name,
+                              .projection = view.projection,
+                              .managers = hosted_->managers}));
+  }
+}
 
 Task<Handle> FamilyState::lock(std::string name) {
   std::unique_lock guard(mutex_);

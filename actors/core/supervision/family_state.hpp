@@ -32,6 +32,8 @@ class FamilyState : public std::enable_shared_from_this<FamilyState> {
   const std::shared_ptr<Cluster>& hub() const { return hub_; }
   Gate& gate() { return gate_; }
   Board& board() { return board_; }
+  /// One for each part of the shard source; null unless that follows objects on the hub.
+  const std::vector<std::shared_ptr<Cache>>& shard_caches() const { return shard_caches_; }
 
   Task<Handle> lock(std::string name);
   /// Keeps the connections of the most recently used outside services.
@@ -47,6 +49,7 @@ class FamilyState : public std::enable_shared_from_this<FamilyState> {
   std::shared_ptr<Cluster> hub_;
   Gate gate_;
   Board board_;
+  std::vector<std::shared_ptr<Cache>> shard_caches_;
 
   std::mutex mutex_;
   std::map<std::string, Lock> locks_;

@@ -5,10 +5,22 @@
 #include <map>
 
 #include <troupe/actors/core/api/history.hpp>
+#include <troupe/actors/core/supervision/inspection.hpp>
 #include <troupe/base/metrics.hpp>
 #include <troupe/k8s/auth/network.hpp>
+#include <troupe/k8s/objects/object.hpp>
 
 namespace troupe {
+
+/// A change that a dry run would have made.
+struct RehearsedWrite {
+  std::string cluster;
+  std::string description;
+  /// Either is empty where there is no object. Both are for an outside call, or if the server refused.
+  Object before;
+  Object after;
+  std::string refusal;
+};
 
 /// What the families of one process share. A test gives its own executor, network and fakes.
 struct Host {
@@ -24,6 +36,9 @@ struct Host {
   /// Answer named blocking calls in place of the real ones.
   std::map<std::string, std::function<std::any(const Key&)>> fakes;
   History history;
+  Inspectors inspectors;
+  /// Is called on any thread.
+  std::function<void(const RehearsedWrite&)> on_dry_run;
   /// Closes every gate at once: dropping a manager takes its actors a moment.
   std::atomic<bool> killed = false;
 };

@@ -70,20 +70,6 @@ void Supervisor::receive(Resync message) {
   dispatch();
 }
 
-void Supervisor::receive(const Inspect& message) {
-  std::vector<ReconcilerState> states;
-  for (SlotId id = 0; id < roster_.slot_count(); ++id) {
-    const auto controller = roster_.controller_of(id);
-    if (!controller) continue;
-    const auto& slot = roster_.slot(id);
-    const auto record = roster_.record_of(id);
-    states.push_back({workplace_->controllers[*controller].spec.name, roster_.record(record).key,
-                      running_.contains(record), slot.pending, slot.failures});
-    if (slot.due != Instant::max()) states.back().timer = slot.due - self_.executor().now();
-  }
-  message.reply(std::move(states));
-}
-
 void Supervisor::receive(Pause message) {
   if (std::exchange(options_.paused, message.paused) && !message.paused) receive(Resync{});
 }
@@ -134,6 +120,11 @@ void Supervisor::schedule_next(detail::Turn& turn) {
   slot.memory = std::move(turn.memory);
   slot.uid_hash = turn.uid_hash;
   slot.failures = 0;
+  if (!turn.error.empty()) {
+    errors_[turn.slot] = std::move(turn.error);
+  } else if (turn.result != PassResult::stale) {
+    errors_.erase(turn.slot);
+  }
   const bool made_progress = turn.result == PassResult::again && turn.made_progress;
   const bool backs_off =
       !made_progress && (turn.result == PassResult::again || turn.result == PassResult::failed ||
@@ -166,7 +157,8 @@ void Supervisor::receive(const ActorCrashed& message) {
     detail::Turn turn{.controller = *roster_.controller_of(id),
                       .slot = id,
                       .failures = roster_.slot(id).failures,
-                      .result = PassResult::failed};
+                      .result = PassResult::failed,
+                      .error = message.error.what()};
     workplace_->controllers[turn.controller].metrics->panicked();
     schedule_next(turn);
   }
@@ -181,7 +173,10 @@ void Supervisor::retire(Roster::RecordId record) {
     if (slot.pending) queue_.push(record, slot.backlog);
     needed = needed || slot.pending || slot.live;
   }
-  if (!needed) roster_.remove(record);
+  if (!needed) {
+    for (const auto id : roster_.slots_of(record)) errors_.erase(id);
+    roster_.remove(record);
+  }
   arm_timer();
   dispatch();
 }

@@ -13,16 +13,6 @@ struct SupervisorStatus {
   std::optional<Error> obstacle;
 };
 
-/// One reconciler of one object, as its supervisor sees it.
-struct ReconcilerState {
-  std::string controller;
-  Key key;
-  bool running = false;  ///< The object's actor is alive.
-  bool pending = false;
-  int failures = 0;
-  std::optional<Duration> timer;
-};
-
 /// Runs one family's controllers on one cluster. It starts when their caches are filled, collapses triggers,
 /// bounds how many passes run at once, keeps their timers and back-off, and spawns and retires object actors.
 class Supervisor {
@@ -54,7 +44,8 @@ class Supervisor {
     bool is_check = false;  ///< It only looks for missed work: nothing that failed or was futile is retried.
   };
   struct Inspect {
-    std::function<void(std::vector<ReconcilerState>)> reply;
+    Inquiry inquiry;
+    std::function<void(SupervisorReport)> reply;
   };
   /// Ending a pause resyncs.
   struct Pause {
@@ -108,6 +99,7 @@ class Supervisor {
   Roster roster_;
   WorkQueue queue_;
   std::map<Roster::RecordId, Running> running_;
+  std::map<SlotId, std::string> errors_;  ///< Of those whose last pass failed.
   bool started_ = false;
   bool draining_ = false;
 

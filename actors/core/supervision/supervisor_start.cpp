@@ -46,6 +46,8 @@ Supervisor::~Supervisor() {
 
 void Supervisor::start() {
   if (options_.shard_id == 0) workplace_->family->board().wake_through(router_);
+  feeds_.push_back(workplace_->family->host().inspectors.add_supervisor(
+      [self = self_](const Inquiry& inquiry, auto reply) { self.send(Inspect{inquiry, std::move(reply)}); }));
   for (const auto& [cache, optional] : workplace_->caches()) {
     feeds_.push_back(cache->listen(router_, [self = self_] { self.send(CachesChanged{}); }));
   }
@@ -100,7 +102,8 @@ void Supervisor::begin_controller(std::size_t index) {
     router_->map(cache.get(), index, controller_key(*spec.kind, controller.local.cluster->client()), false);
   }
   if (spec.receive) {
-    for (auto& key : workplace_->family->board().keys(spec.name)) wake_first(std::move(key));
+    for (auto& key : workplace_->family->board().keys(spec.name, workplace_->cluster->name()))
+      wake_first(std::move(key));
   }
   for (const auto& source : spec.sources) {
     feeds_.push_back(source([router = router_, index](Key key, std::string why) {

@@ -116,7 +116,7 @@ TEST_CASE_METHOD(Fleet, "A key's last work waits for a shard that is down, and i
 
 TEST_CASE_METHOD(Fleet, "Shards join and leave while the family runs, and a bad one fails alone") {
   std::vector<ShardEntry> entries{{"a", sim.cluster("a").config()}};
-  family.options().shards = [&](auto publish) -> Task<> {
+  family.options().shards = [&](ShardSource::Publish publish) -> Task<> {
     for (;; co_await sleep_for(1s)) publish(entries);
   };
   add_gadget("g", {.text = "1"});

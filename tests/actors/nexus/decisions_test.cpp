@@ -34,6 +34,10 @@ Plan plan_of_t(int generation = 1) {
           .sources = {make(kinds::secret, "s", "{}"), make(kinds::config_map, "c", "{}")}};
 }
 
+Verdict verdict_on(const Plan& plan, std::vector<ShardResult> results, const SyncStatus& earlier, Time now) {
+  return judge(plan, Spread{.results = std::move(results)}, earlier, now);
+}
+
 ShardResult synced(std::string shard) {
   return {.shard = std::move(shard), .state = ShardResult::State::done};
 }
@@ -121,7 +125,7 @@ TEST_CASE("A source's key with an empty value is still a key") {
 }
 
 TEST_CASE("Ready takes the reason of the first failing shard, and names them all") {
-  const auto verdict = judge(
+  const auto verdict = verdict_on(
       plan_of_t(),
       {failed("a", ErrorKind::general, "refused"), synced("b"), failed("c", ErrorKind::unreachable, "gone")},
       {}, early);
@@ -136,39 +140,40 @@ TEST_CASE("Ready takes the reason of the first failing shard, and names them all
 
 TEST_CASE("A condition's time moves only when its status does") {
   const auto first = initial_status(plan_of_t().original, {}, early);
-  const auto failing = judge(plan_of_t(), {failed("a", ErrorKind::general, "refused")}, first, late).status;
+  const auto failing =
+      verdict_on(plan_of_t(), {failed("a", ErrorKind::general, "refused")}, first, late).status;
   CHECK(failing.conditions.at(0).last_transition_time == early);
-  const auto healed = judge(plan_of_t(), {synced("a")}, failing, late).status;
+  const auto healed = verdict_on(plan_of_t(), {synced("a")}, failing, late).status;
   CHECK(healed.conditions.at(0).last_transition_time == late);
-  const auto edited = judge(plan_of_t(2), {synced("a")}, healed, late + 1h).status;
+  const auto edited = verdict_on(plan_of_t(2), {synced("a")}, healed, late + 1h).status;
   CHECK(edited.conditions.at(0).last_transition_time == late);
   CHECK(edited.conditions.at(0).observed_generation == 2);
 }
 
 TEST_CASE("Ready comes first, and other controllers' conditions are kept") {
   const Condition theirs{"Audited", ConditionStatus::True, "Passed", "", {}, early};
-  const auto conditions = judge(plan_of_t(), {synced("a")}, {.conditions = {theirs}}, late).status.conditions;
+  const auto conditions =
+      verdict_on(plan_of_t(), {synced("a")}, {.conditions = {theirs}}, late).status.conditions;
   REQUIRE(conditions.size() == 2);
   CHECK(conditions[0].type == "Ready");
   CHECK(conditions[1] == theirs);
 }
 
 TEST_CASE("A failure is announced when it is new, and an outage only once however it is worded") {
-  const auto first = judge(plan_of_t(), {failed("a", ErrorKind::interrupted, "timed out")}, {}, early);
+  const auto first = verdict_on(plan_of_t(), {failed("a", ErrorKind::interrupted, "timed out")}, {}, early);
   CHECK(reasons(first) == Lines{"ErrResourceSyncError"});
-  CHECK(reasons(judge(plan_of_t(), {failed("a", ErrorKind::unreachable, "refused")}, first.status, late))
+  CHECK(reasons(verdict_on(plan_of_t(), {failed("a", ErrorKind::unreachable, "refused")}, first.status, late))
             .empty());
-  CHECK(
-      reasons(judge(plan_of_t(), {failed("a", ErrorKind::general, "invalid")}, first.status, late)).size() ==
-      1);
-  CHECK(reasons(judge(plan_of_t(), {synced("a")}, first.status, late)) == Lines{"Synced"});
+  CHECK(reasons(verdict_on(plan_of_t(), {failed("a", ErrorKind::general, "invalid")}, first.status, late))
+            .size() == 1);
+  CHECK(reasons(verdict_on(plan_of_t(), {synced("a")}, first.status, late)) == Lines{"Synced"});
 }
 
 TEST_CASE("A missing source outranks a failing shard, which keeps its own condition") {
   auto plan = plan_of_t();
   plan.missing = {{kinds::secret, "absent"}};
   const auto status =
-      judge(plan, {synced("a"), failed("b", ErrorKind::unreachable, "gone")}, {}, early).status;
+      verdict_on(plan, {synced("a"), failed("b", ErrorKind::unreachable, "gone")}, {}, early).status;
   CHECK(status.conditions.at(0).reason == "ErrResourceMissing");
   CHECK(status.conditions.at(1).reason == "ShardUnreachable");
   CHECK(status.synced_to_clusters.empty());
@@ -178,16 +183,16 @@ TEST_CASE("A missing source outranks a failing shard, which keeps its own condit
 TEST_CASE("The name of a missing source is quoted as the original quotes it") {
   auto plan = plan_of_t();
   plan.missing = {{kinds::secret, "a\"b\n"}};
-  CHECK_THAT(judge(plan, {}, {}, early).status.conditions.at(0).message,
+  CHECK_THAT(verdict_on(plan, {}, {}, early).status.conditions.at(0).message,
              Catch::StartsWith(R"(Resource "a\"b\n" referenced)"));
 }
 
 TEST_CASE("An inherited status stands until the generation changes") {
   const std::vector results{synced("a"), synced("b")};
-  auto inherited = judge(plan_of_t(3), results, {}, early).status;
+  auto inherited = verdict_on(plan_of_t(3), results, {}, early).status;
   inherited.synced_to_clusters = {"b", "a"};
   inherited.conditions.at(0).observed_generation.reset();
-  CHECK(says_the_same(inherited, judge(plan_of_t(3), results, inherited, late).status, 3));
-  CHECK_FALSE(says_the_same(inherited, judge(plan_of_t(4), results, inherited, late).status, 3));
-  CHECK_FALSE(says_the_same(inherited, judge(plan_of_t(3), {synced("a")}, inherited, late).status, 3));
+  CHECK(says_the_same(inherited, verdict_on(plan_of_t(3), results, inherited, late).status, 3));
+  CHECK_FALSE(says_the_same(inherited, verdict_on(plan_of_t(4), results, inherited, late).status, 3));
+  CHECK_FALSE(says_the_same(inherited, verdict_on(plan_of_t(3), {synced("a")}, inherited, late).status, 3));
 }

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <troupe/actors/core/api/context.hpp>
+#include <troupe/actors/nexus/plan.hpp>
+#include <troupe/actors/nexus/policy.hpp>
+
+namespace troupe::nexus {
+
+/// How far a plan has come.
+struct Spread {
+  /// Of the selected shards that have been sent it, by name.
+  std::vector<ShardResult> results;
+  /// Of the shards that must not hold it.
+  std::vector<ShardResult> withdrawals;
+  /// How many selected shards wait for an earlier stage.
+  std::size_t held_back = 0;
+  bool selects_nothing = false;
+};
+
+/// Sends the plan to the shards whose turn has come, and takes it from those that are not selected.
+Spread spread(Context& ctx, const Plan& plan, const Policy& policy);
+
+}  // namespace troupe::nexus

@@ -1,0 +1,215 @@
+#include <algorithm>
+#include <set>
+
+#include <nlohmann/json.hpp>
+
+#include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/names.hpp>
+#include <troupe/runtime/rbac.hpp>
+
+namespace troupe {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+const std::string rbac_group = "rbac.authorization.k8s.io";
+
+struct Served {
+  std::string plural;
+  bool namespaced = true;
+  bool has_status = true;
+};
+
+bool is_built_in_cluster_kind(const Kind& kind) {
+  static const std::set<std::string> names{"APIService",
+                                           "CertificateSigningRequest",
+                                           "ClusterRole",
+                                           "ClusterRoleBinding",
+                                           "CSIDriver",
+                                           "CSINode",
+                                           "CustomResourceDefinition",
+                                           "IngressClass",
+                                           "MutatingWebhookConfiguration",
+                                           "Namespace",
+                                           "Node",
+                                           "PersistentVolume",
+                                           "PriorityClass",
+                                           "RuntimeClass",
+                                           "StorageClass",
+                                           "ValidatingWebhookConfiguration",
+                                           "VolumeAttachment"};
+  return names.contains(kind.name) && (!kind.group().contains('.') || kind.group().ends_with(".k8s.io"));
+}
+
+/// Collects one family's rules, by namespace; "" is the whole cluster.
+class RoleRules {
+ public:
+  RoleRules(const Family& family, Strings namespaces)
+      : family_(family.options()),
+        crds_(family_.crds ? family_.crds() : std::vector<Json>()),
+        watched_(std::move(namespaces)) {
+    std::erase(watched_, "");
+    if (watched_.empty()) watched_ = {""};
+  }
+
+  void add(const Access& access, bool may_write = true) {
+    const auto [plural, namespaced, has_status] = served(access.kind);
+    Right right{std::string(access.kind.group()), {plural}, {}, {}, !namespaced};
+    const auto allow = [&](bool needed, const Strings& verbs) {
+      if (needed) right.verbs.insert(right.verbs.end(), verbs.begin(), verbs.end());
+    };
+    const auto writes = may_write ? access.writes : Writes::none;
+    const Strings status_verbs{access.view.projection.empty() ? "update" : "patch", "patch"};
+    allow(access.reads, {"get", "list"});
+    allow(access.cached(), {"watch"});
+    allow(includes(writes, Writes::create), {"create"});
+    allow(includes(writes, Writes::update), {"update"});
+    allow(includes(writes, Writes::patch), {"patch"});
+    allow(includes(writes, Writes::remove), {"delete"});
+    allow(includes(writes, Writes::status) && !has_status, status_verbs);
+    add(right, access.view.ns);
+    if (includes(writes, Writes::status) && has_status && !lacks_status(access.kind))
+      add({right.group, {plural + "/status"}, status_verbs, {}, !namespaced}, access.view.ns);
+  }
+
+  void add(const ControllerSpec& spec) {
+    for (const auto& access : spec.access) add(access);
+    if (!spec.kind) return;
+    const auto [plural, namespaced, has_status] = served(*spec.kind);
+    // Where OwnerReferencesPermissionEnforcement is on, as in OpenShift, blockOwnerDeletion needs this.
+    if (std::ranges::any_of(spec.access, &Access::owns))
+      add({std::string(spec.kind->group()), {plural + "/finalizers"}, {"update"}, {}, !namespaced});
+    const Right events{
+        family_.event_api == EventApi::core_v1 ? "" : "events.k8s.io", {"events"}, {"create", "patch"}};
+    add(events);
+    if (!namespaced) add(events, "default");
+  }
+
+  void add(const Right& right, const std::string& only_in = "") {
+    auto namespaces = only_in.empty() ? watched_ : Strings{only_in};
+    if (right.cluster_wide) namespaces = {""};
+    for (const auto& ns : namespaces) {
+      for (const auto& resource : right.resources)
+        verbs_[ns][{right.group, resource, right.names}].insert(right.verbs.begin(), right.verbs.end());
+    }
+  }
+
+  /// Resources with the same verbs share a rule. What is granted everywhere is not granted again.
+  std::map<std::string, Json> by_namespace() const {
+    std::map<std::string, Json> all;
+    for (const auto& [ns, targets] : verbs_) {
+      std::map<std::tuple<std::string, Verbs, Strings>, Strings> merged;
+      for (auto [target, verbs] : targets) {
+        if (!ns.empty()) std::erase_if(verbs, [&](const auto& verb) { return everywhere(target, verb); });
+        const auto& [group, resource, names] = target;
+        if (!verbs.empty()) merged[{group, verbs, names}].push_back(resource);
+      }
+      for (const auto& [rule, resources] : merged) {
+        const auto& [group, verbs, names] = rule;
+        all[ns].push_back({{"apiGroups", Strings{group}}, {"resources", resources}, {"verbs", verbs}});
+        if (!names.empty()) all[ns].back()["resourceNames"] = names;
+      }
+    }
+    return all;
+  }
+
+ private:
+  using Target = std::tuple<std::string, std::string, Strings>;
+  using Verbs = std::set<std::string>;
+
+  static bool lacks_status(const Kind& kind) {
+    return kind == kinds::config_map || kind == kinds::secret || kind == kinds::service_account ||
+           kind == kinds::endpoints || kind == kinds::lease || kind.group() == rbac_group;
+  }
+
+  bool everywhere(const Target& target, const std::string& verb) const {
+    const auto cluster = verbs_.find("");
+    return cluster != verbs_.end() && cluster->second.contains(target) &&
+           cluster->second.at(target).contains(verb);
+  }
+
+  Served served(const Kind& kind) const {
+    for (const auto& [foreign, plural, namespaced] : family_.foreign_kinds) {
+      if (foreign == kind) return {plural, namespaced};
+    }
+    for (const auto& crd : crds_) {
+      const auto& spec = crd.at("spec");
+      if (spec.at("group").get<std::string>() != kind.group() || spec.at("names").at("kind") != kind.name)
+        continue;
+      return {spec.at("names").at("plural").get<std::string>(), spec.at("scope") == "Namespaced",
+              spec.at("versions").at(0).contains("/subresources/status"_json_pointer)};
+    }
+    if (kind == kinds::endpoints) return {"endpoints"};
+    return {plural_of(to_lower(kind.name)), !is_built_in_cluster_kind(kind)};
+  }
+
+  const FamilyOptions& family_;
+  std::vector<Json> crds_;
+  Strings watched_;
+  std::map<std::string, std::map<Target, Verbs>> verbs_;
+};
+
+void add_hub_rules(RoleRules& rules, const Family& family, const std::string& lease_namespace) {
+  for (const auto& controller : family.controllers()) {
+    if (!controller.spec().on_shards) rules.add(controller.spec());
+    for (const auto& access : controller.spec().hub_access) rules.add(access, false);
+  }
+  for (const auto& part : family.options().shards.parts()) {
+    if (!part.follow) rules.add(Access{.kind = part.kind, .reads = true, .view = part.view});
+  }
+  for (const auto& right : family.options().extra_rights) rules.add(right);
+  // A create cannot be limited by name.
+  rules.add({"coordination.k8s.io", {"leases"}, {"create"}}, lease_namespace);
+  rules.add({"coordination.k8s.io", {"leases"}, {"get", "update"}, {family.options().lease_name}},
+            lease_namespace);
+}
+
+Key parse_account(const std::string& text) {
+  const auto parts = split(text, '/');
+  if (parts.size() != 2 || !is_dns_label(parts[0]) || !is_dns_subdomain(parts[1]))
+    throw Error("expected NAMESPACE/NAME");
+  return {std::string(parts[0]), std::string(parts[1])};
+}
+
+}  // namespace
+
+void RbacOptions::declare(Settings& settings) {
+  settings.add("service-account", service_account, "NAMESPACE/NAME of the account to bind the roles to")
+      .check(parse_account);
+  settings.add("role-prefix", prefix, "Roles are called PREFIX-FAMILY");
+  settings.add("shard", shard, "Print the roles for a shard, not for the hub");
+}
+
+std::vector<Json> rbac_for(const Family& family, const RunOptions& run, const RbacOptions& options) {
+  const auto account = parse_account(options.service_account);
+  const auto& own = family.options().namespaces;
+  RoleRules rules(family, own.empty() ? run.watch_namespaces : own);
+  if (options.shard) {
+    for (const auto& controller : family.controllers()) {
+      if (controller.spec().on_shards) rules.add(controller.spec());
+    }
+  } else {
+    add_hub_rules(rules, family,
+                  run.leader_election_namespace.empty() ? account.ns : run.leader_election_namespace);
+  }
+
+  std::vector<Json> documents;
+  const auto name = options.prefix + "-" + family.name() + (options.shard ? "-shard" : "");
+  for (const auto& [ns, its_rules] : rules.by_namespace()) {
+    const std::string kind = ns.empty() ? "ClusterRole" : "Role";
+    Json metadata{{"name", name}};
+    if (!ns.empty()) metadata["namespace"] = ns;
+    documents.push_back(
+        {{"apiVersion", rbac_group + "/v1"}, {"kind", kind}, {"metadata", metadata}, {"rules", its_rules}});
+    documents.push_back(
+        {{"apiVersion", rbac_group + "/v1"},
+         {"kind", kind + "Binding"},
+         {"metadata", metadata},
+         {"roleRef", {{"apiGroup", rbac_group}, {"kind", kind}, {"name", name}}},
+         {"subjects",
+          Json::array({{{"kind", "ServiceAccount"}, {"namespace", account.ns}, {"name", account.name}}})}});
+  }
+  return documents;
+}
+
+}  // namespace troupe
