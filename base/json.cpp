@@ -1,5 +1,3 @@
-#include <array>
-#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <iterator>
@@ -10,29 +8,10 @@
 
 #include <troupe/base/error.hpp>
 #include <troupe/base/json.hpp>
+#include <troupe/base/utf8.hpp>
 
 namespace troupe {
 namespace {
-
-struct Character {
-  char32_t point = 0;
-  std::size_t size = 0;  ///< 0 for invalid UTF-8.
-};
-
-Character first_character(std::string_view text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {.point = lead, .size = 1};
-  const auto size = static_cast<std::size_t>(std::countl_one(lead));
-  if (size < 2 || size > 4 || size > text.size()) return {};
-  char32_t point = lead & (0x7FU >> size);
-  for (const char byte : text.substr(1, size - 1)) {
-    if ((byte & 0xC0) != 0x80) return {};
-    point = point << 6 | static_cast<char32_t>(byte & 0x3F);
-  }
-  constexpr std::array<char32_t, 3> smallest{0x80, 0x800, 0x10000};
-  if (point < smallest[size - 2] || point > 0x10FFFF || (point >= 0xD800 && point <= 0xDFFF)) return {};
-  return {.point = point, .size = size};
-}
 
 /// YAML refuses these, or folds them as line breaks.
 bool upsets_yaml(char32_t point) {
