@@ -1,0 +1,1 @@
+troupe_family(kuscia ZLIB::ZLIB OpenSSL::Crypto)
