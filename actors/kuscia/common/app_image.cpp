@@ -15,7 +15,8 @@ struct SignedImage {
   std::string sign;
 
   static void schema(Schema<SignedImage>& s) {
-    for (const auto member : {&SignedImage::tag, &SignedImage::id, &SignedImage::sign}) s.field(member).required();
+    for (const auto member : {&SignedImage::tag, &SignedImage::id, &SignedImage::sign})
+      s.field(member).required();
   }
 };
 TROUPE_FIELDS(SignedImage, tag, id, sign)

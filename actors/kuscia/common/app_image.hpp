@@ -73,8 +73,9 @@ struct Container {
   bool operator==(const Container&) const = default;
   static void schema(Schema<Container>& s);
 };
-TROUPE_FIELDS(Container, name, command, args, working_dir, config_volume_mounts, ports, env_from, env, resources,
-              liveness_probe, readiness_probe, startup_probe, metric_probe, image_pull_policy, security_context)
+TROUPE_FIELDS(Container, name, command, args, working_dir, config_volume_mounts, ports, env_from, env,
+              resources, liveness_probe, readiness_probe, startup_probe, metric_probe, image_pull_policy,
+              security_context)
 
 struct PodTemplate {
   std::string restart_policy;

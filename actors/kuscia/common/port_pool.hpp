@@ -26,7 +26,8 @@ class PortPool {
   /// Replaces what `holder` holds; no ports release it. A holder that `listens` fulfils their promises.
   void hold(const std::string& holder, PortsByDomain ports, bool listens);
   /// A random free port and the next free ones. Throws Error, and takes none, if there are too few.
-  Ports allocate(const std::string& ns, std::size_t count, Time now, const std::function<std::uint64_t()>& random);
+  Ports allocate(const std::string& ns, std::size_t count, Time now,
+                 const std::function<std::uint64_t()>& random);
 
  private:
   struct Domain {

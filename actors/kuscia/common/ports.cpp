@@ -49,7 +49,8 @@ PortsByDomain of_task(const Object& task) {
 
 PortsByDomain of_kuscia_deployment(const Object& deployment) {
   try {
-    const auto saved = minify_json(deployment.metadata()["annotations"][annotation::allocated_ports].string());
+    const auto saved =
+        minify_json(deployment.metadata()["annotations"][annotation::allocated_ports].string());
     return recorded_ports(JsonView(saved));
   } catch (const Error&) {
     return {};  // It has none yet, or its own controller reports that they cannot be read.
@@ -67,7 +68,10 @@ const std::vector<HolderKind>& holder_kinds() {
   static const View recording{.optional = true, .ns = cross_domain};
   static const std::vector<HolderKind> all{
       {kinds::pod, {}, of_pod, true},
-      {kinds::deployment, {.selector = label::controller, .projection = {"spec.template.spec.containers"}}, of_deployment, true},
+      {kinds::deployment,
+       {.selector = label::controller, .projection = {"spec.template.spec.containers"}},
+       of_deployment,
+       true},
       {{api_version, "KusciaTask"}, recording, of_task, false},
       {{api_version, "KusciaDeployment"}, recording, of_kuscia_deployment, false}};
   return all;
@@ -101,7 +105,8 @@ Task<Outcome> follow_holder(Context& ctx, const Key& key) {
 }  // namespace
 
 void add_port_controller(Family& family, const Options& /*options*/) {
-  auto& controller = family.key_controller("portflake-controller", follow_holder).start_with({.name = "load"});
+  auto& controller =
+      family.key_controller("portflake-controller", follow_holder).start_with({.name = "load"});
   for (const auto& holder : holder_kinds()) {
     controller.keys_from(
         holder.kind, [kind = holder.kind](const Object& object) { return std::vector{key_of(kind, object)}; },

@@ -42,10 +42,11 @@ std::string json_list(const Items& items, Write write) {
 using PortNumbers = std::map<std::string_view, std::int32_t>;
 
 Json render_container(const Container& source, const PodInputs& inputs, const PortNumbers& numbers) {
-  Json container{{"name", source.name},
-                 {"image", inputs.image.reference()},
-                 {"imagePullPolicy", source.image_pull_policy.empty() ? "IfNotPresent" : source.image_pull_policy},
-                 {"terminationMessagePolicy", "FallbackToLogsOnError"}};
+  Json container{
+      {"name", source.name},
+      {"image", inputs.image.reference()},
+      {"imagePullPolicy", source.image_pull_policy.empty() ? "IfNotPresent" : source.image_pull_policy},
+      {"terminationMessagePolicy", "FallbackToLogsOnError"}};
   const auto copy = [&](const char* name, const auto& value) {
     if (!value.empty()) container[name] = value;
   };
@@ -61,11 +62,13 @@ Json render_container(const Container& source, const PodInputs& inputs, const Po
   copy("securityContext", source.security_context);
   for (const auto& variable : inputs.env) container["env"].push_back(variable);
   for (const auto& port : source.ports) {
-    container["ports"].push_back({{"name", port.name}, {"containerPort", numbers.at(port.name)}, {"protocol", "TCP"}});
+    container["ports"].push_back(
+        {{"name", port.name}, {"containerPort", numbers.at(port.name)}, {"protocol", "TCP"}});
   }
   if (inputs.config_map.empty()) return container;
   for (const auto& [mount_path, sub_path] : source.config_volume_mounts) {
-    container["volumeMounts"].push_back({{"name", config_volume}, {"mountPath", mount_path}, {"subPath", sub_path}});
+    container["volumeMounts"].push_back(
+        {{"name", config_volume}, {"mountPath", mount_path}, {"subPath", sub_path}});
   }
   return container;
 }
@@ -143,7 +146,10 @@ Json render_service(Metadata metadata, const ContainerPort& port, const StringMa
           {"kind", "Service"},
           {"metadata", to_tree(metadata)},
           {"spec",
-           {{"type", "ClusterIP"}, {"clusterIP", "None"}, {"selector", selector}, {"ports", Json::array({served})}}}};
+           {{"type", "ClusterIP"},
+            {"clusterIP", "None"},
+            {"selector", selector},
+            {"ports", Json::array({served})}}}};
 }
 
 std::string cluster_define(const std::vector<PartyEndpoints>& parties, std::size_t self_party,
@@ -156,19 +162,21 @@ std::string cluster_define(const std::vector<PartyEndpoints>& parties, std::size
     return fmt::format(R"({{"name":{},"role":{},"services":{}}})", go_json_string(each.party.domain),
                        go_json_string(each.party.role), json_list(each.services, write_service));
   };
-  return fmt::format(R"({{"parties":{},"selfPartyIdx":{},"selfEndpointIdx":{}}})", json_list(parties, write_party),
-                     self_party, self_endpoint);
+  return fmt::format(R"({{"parties":{},"selfPartyIdx":{},"selfEndpointIdx":{}}})",
+                     json_list(parties, write_party), self_party, self_endpoint);
 }
 
 std::string allocated_ports_json(const std::vector<ContainerPort>& ports) {
   const auto write_port = [](const ContainerPort& port) {
-    return fmt::format(R"({{"name":{},"port":{},"scope":{},"protocol":{}}})", go_json_string(port.name), port.port,
-                       go_json_string(port.scope), go_json_string(port.protocol));
+    return fmt::format(R"({{"name":{},"port":{},"scope":{},"protocol":{}}})", go_json_string(port.name),
+                       port.port, go_json_string(port.scope), go_json_string(port.protocol));
   };
   return fmt::format(R"({{"ports":{}}})", json_list(ports, write_port));
 }
 
-Json env_variable(std::string_view name, std::string_view value) { return {{"name", name}, {"value", value}}; }
+Json env_variable(std::string_view name, std::string_view value) {
+  return {{"name", name}, {"value", value}};
+}
 
 std::vector<Json> port_variables(const std::vector<ContainerPort>& ports) {
   std::vector<Json> variables;

@@ -1,4 +1,5 @@
-// From an AppImage's templates to pods and Services, as far as tasks and deployments agree. All of it is pure.
+// From an AppImage's templates to pods and Services, as far as tasks and deployments agree. All of it is
+// pure.
 #pragma once
 
 #include <troupe/actors/kuscia/common/app_image.hpp>
@@ -14,7 +15,8 @@ struct Party {
   auto operator<=>(const Party&) const = default;
 };
 
-/// The first that lists the role; else the last without one; else, for an empty role, the first. Throws Error.
+/// The first that lists the role; else the last without one; else, for an empty role, the first. Throws
+/// Error.
 const DeployTemplate& select_template(const AppImageSpec& image, std::string_view role);
 
 /// Those of all its containers, in their order. Throws Error if a name repeats.
@@ -29,7 +31,8 @@ std::string endpoint_of(std::string_view service, std::string_view domain, const
 std::string access_domains(const DeployTemplate& chosen, const ContainerPort& port,
                            const std::vector<Party>& parties);
 
-/// A headless Service for one port, with the labels and annotations that the gateway reads added to `metadata`.
+/// A headless Service for one port, with the labels and annotations that the gateway reads added to
+/// `metadata`.
 Json render_service(Metadata metadata, const ContainerPort& port, const StringMap& selector,
                     const std::string& access);
 
