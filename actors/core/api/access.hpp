@@ -36,10 +36,7 @@ enum class Writes : std::uint8_t {
   remove = 8,
   status = 16,
   all = 31,
-  // Rights over other rights, which `all` leaves out.
-  token = 32,     ///< Of a ServiceAccount: see request_token().
-  bind = 64,      ///< Of a role: name it in a binding without holding its rules.
-  escalate = 128  ///< Of a role: write rules that the controller does not hold.
+  token = 32  ///< Of a ServiceAccount: see request_token(). It is not part of `all`.
 };
 
 constexpr Writes operator|(Writes left, Writes right) {
