@@ -59,6 +59,7 @@ std::string warning_header(std::string_view text) {
 class ApiServer::Core : public std::enable_shared_from_this<Core> {
  public:
   using Listener = std::shared_ptr<const std::function<void(const Write&)>>;
+  using Policy = std::shared_ptr<const std::function<std::string(const Write&)>>;
 
   Core(Executor& executor, Options options)
       : options_(options),
@@ -95,18 +96,49 @@ class ApiServer::Core : public std::enable_shared_from_this<Core> {
     return watches_->size();
   }
 
-  Handle listen(const Listener& listener) {
+  Handle listen(const Listener& listener) { return enlist(&Core::listeners_, listener); }
+  Handle deny(const Policy& policy) { return enlist(&Core::policies_, policy); }
+
+ private:
+  template <class Entry>
+  Handle enlist(std::vector<Entry> Core::* entries, const Entry& entry) {
     const std::scoped_lock lock(*mutex_);
-    listeners_.push_back(listener);
-    return Handle([weak = weak_from_this(), listener] {
+    (this->*entries).push_back(entry);
+    return Handle([weak = weak_from_this(), entries, entry] {
       const auto core = weak.lock();
       if (!core) return;
       const std::scoped_lock lock(*core->mutex_);
-      std::erase(core->listeners_, listener);
+      std::erase((*core).*entries, entry);
     });
   }
 
- private:
+  Write describe(const Request& request, const std::string& verb) const {
+    return {.time = cluster_.executor.wall_time(),
+            .manager = request.manager(),
+            .verb = verb,
+            .kind = request.resource->kind,
+            .ns = request.key.ns,
+            .name = request.key.name,
+            .subresource = request.subresource,
+            .dry_run = request.dry_run};
+  }
+
+  void admit(Request& request, const std::string& verb) const {
+    if (policies_.empty()) return;
+    Write write = describe(request, verb);
+    if (write.name.empty()) {
+      std::string body(request.body);
+      strip_json_space(body);
+      write.name = JsonView(body)["metadata"]["name"].string();
+    }
+    for (const Policy& policy : policies_) {
+      const std::string objection = (*policy)(write);
+      if (objection.empty()) continue;
+      request.key.name = write.name;
+      throw forbidden(request.resource->subject(write.name), objection);
+    }
+  }
+
   HttpResponse serve(const HttpRequest& http) {
     if (http.body.size() > max_body_bytes) {
       throw Refusal(413, "RequestEntityTooLarge",
@@ -142,15 +174,17 @@ class ApiServer::Core : public std::enable_shared_from_this<Core> {
   HttpResponse serve_write(Request& request, const std::string& verb, bool by_collector) {
     const Revision before = cluster_.store.revision();
     HttpResponse response = answer_or_refuse([&] {
+      if (!by_collector) admit(request, verb);
       if (verb == "deletecollection") return remove_collection(cluster_, request);
       return verb == "delete" ? remove(cluster_, request) : write(cluster_, request);
     });
     for (const std::string& warning : request.warnings)
       response.headers.emplace_back("Warning", warning_header(warning));
     if (!listeners_.empty()) {
-      unreported_.emplace_back(cluster_.executor.wall_time(), request.manager(), verb, request.resource->kind,
-                               request.key.ns, request.key.name, request.subresource, response.status,
-                               cluster_.store.revision() != before, request.dry_run, by_collector);
+      Write& report = unreported_.emplace_back(describe(request, verb));
+      report.code = response.status;
+      report.changed = cluster_.store.revision() != before;
+      report.by_collector = by_collector;
     }
     return response;
   }
@@ -196,6 +230,7 @@ class ApiServer::Core : public std::enable_shared_from_this<Core> {
   Collector collector_;
   bool collector_posted_ = false;
   std::vector<Listener> listeners_;
+  std::vector<Policy> policies_;
   std::vector<Write> unreported_;
 };
 
@@ -216,6 +251,10 @@ void ApiServer::compact() { core_->compact(); }
 void ApiServer::drop_watches() { core_->drop_watches(); }
 
 std::size_t ApiServer::open_watches() const { return core_->open_watches(); }
+
+Handle ApiServer::deny(std::function<std::string(const Write&)> objection) {
+  return core_->deny(std::make_shared<const std::function<std::string(const Write&)>>(std::move(objection)));
+}
 
 Handle ApiServer::on_write(std::function<void(const Write&)> callback) {
   return core_->listen(std::make_shared<const std::function<void(const Write&)>>(std::move(callback)));

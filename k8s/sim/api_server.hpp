@@ -57,6 +57,9 @@ class ApiServer final : public Transport {
   void drop_watches();
   std::size_t open_watches() const;
 
+  /// Until the Handle is dropped, answers 403 to each write for which `objection` gives a message, as an
+  /// admission policy does. It is asked before the write, and must not use the server.
+  Handle deny(std::function<std::string(const Write&)> objection);
   /// Calls back after each write request, on the thread that made it. The callback may use the server.
   Handle on_write(std::function<void(const Write&)> callback);
 

@@ -30,6 +30,8 @@ std::string comparable(const Object& object, const Names& by_uid) {
   auto& metadata = tree["metadata"];
   for (const auto* field : {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"})
     metadata.erase(field);
+  if (metadata.contains("annotations"))
+    metadata["annotations"].erase("deprecated.daemonset.template.generation");
   // A child may be written more often in one run than in another; that its status is current is what counts.
   if (tree.contains("status") && tree["status"].is_object() &&
       tree["status"].value("observedGeneration", Json()) == object.generation()) {

@@ -79,6 +79,9 @@ class ClusterView {
   bool vanished(const Kind& kind, const Name& name);
   /// In order of namespace and name. The typed form logs and leaves out an object that it cannot decode.
   std::vector<Object> list(const Kind& kind, const Filter& filter = {});
+  /// As list(), but one at a time, so that a large cache is never unpacked all at once. `visit` runs under
+  /// the cache's lock: it must be quick, and read nothing else.
+  void for_each(const Kind& kind, const std::function<void(const Object&)>& visit, const Filter& filter = {});
   /// Those that the reconciled object controls.
   std::vector<Object> children(const Kind& kind);
   /// These ask the server, and subscribe to nothing.

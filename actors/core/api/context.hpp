@@ -28,6 +28,10 @@ struct HttpOptions {
   ClusterConfig connection;
 };
 
+/// The pass met a conflict, or must wait for a live read, and will run again. Rethrow such an error rather
+/// than show it in a status.
+bool is_race(const Error& error);
+
 namespace detail {
 /// Work on its way through a Channel.
 struct Parcel {
@@ -63,6 +67,9 @@ class Context : public ClusterView {
   void event(const T& regarding, EventType type, std::string reason, std::string note) {
     event(origin_of(regarding.metadata), type, std::move(reason), std::move(note));
   }
+
+  /// Stores the controller's finalizer on the reconciled object, unless it is there.
+  Task<> add_finalizer();
 
   /// This reconciler's memory of this object, until the UID changes or the term of leadership ends.
   template <class T>

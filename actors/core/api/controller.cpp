@@ -82,13 +82,14 @@ Controller& Controller::start_with(Key key) {
   });
 }
 
-Controller& Controller::finalizer(std::string name, ControllerSpec::Reconcile clean_up) {
+Controller& Controller::finalizer(std::string name, ControllerSpec::Reconcile clean_up, AddFinalizer when) {
   if (!spec_.kind)
     throw Error(fmt::format(R"(controller "{}" has no kind to put a finalizer on)", spec_.name));
   if (!name.contains('/') || !is_qualified_name(name)) {
     throw Error(fmt::format(R"(the finalizer "{}" is not of the form "example.com/name")", name));
   }
   spec_.finalizer = std::move(name);
+  spec_.add_finalizer = when;
   spec_.clean_up = std::move(clean_up);
   return writes(*spec_.kind, Writes::patch);
 }

@@ -11,6 +11,12 @@ using WakeKey = std::function<void(Key key, std::string why)>;
 /// Starts with each term of leadership, once the caches are filled, and stops when its Handle is dropped.
 using KeySource = std::function<Handle(WakeKey wake)>;
 
+/// When an object gets its controller's finalizer.
+enum class AddFinalizer : std::uint8_t {
+  first,      ///< Before its first pass.
+  on_request  ///< When a pass calls `ctx.add_finalizer()`.
+};
+
 /// All that has been declared about one controller.
 struct ControllerSpec {
   /// The object is empty if it is absent, or if the controller has no kind.
@@ -36,6 +42,7 @@ struct ControllerSpec {
   std::vector<Mapping> mappings;
   std::vector<KeySource> sources;
   std::string finalizer;
+  AddFinalizer add_finalizer = AddFinalizer::first;
   Reconcile clean_up;
   Duration deadline = 5min;
   Duration resync = 10h;
@@ -64,13 +71,13 @@ class Controller {
   Controller& keys_from(KeySource source);
   Controller& start_with(Key key);
 
-  /// The finalizer is stored before the first pass. When the object is deleted, `clean_up` runs instead of
-  /// the reconciler, and the finalizer goes once that returns done(). It may run twice, or with nothing to
-  /// clean.
-  Controller& finalizer(std::string name, ControllerSpec::Reconcile clean_up);
+  /// When an object that holds the finalizer is deleted, `clean_up` runs instead of the reconciler, and the
+  /// finalizer goes once that returns done(). It may run twice, or with nothing to clean.
+  Controller& finalizer(std::string name, ControllerSpec::Reconcile clean_up,
+                        AddFinalizer when = AddFinalizer::first);
   template <Resource T, class CleanUp>
-  Controller& finalizer(std::string name, CleanUp clean_up) {
-    return finalizer(std::move(name), decoding<T>(std::move(clean_up)));
+  Controller& finalizer(std::string name, CleanUp clean_up, AddFinalizer when = AddFinalizer::first) {
+    return finalizer(std::move(name), decoding<T>(std::move(clean_up)), when);
   }
   /// A pass that takes longer is cancelled, and counts as failed.
   Controller& deadline(Duration limit);

@@ -103,8 +103,8 @@ Object Cache::get(const Key& key, ReadSet& reader, bool subscribe) {
   return store_.find(ns, key.name);
 }
 
-std::vector<Object> Cache::list(std::string_view ns, const Selector& selector, std::string_view owner_uid,
-                                ReadSet& reader, bool subscribe) {
+void Cache::list(std::string_view ns, const Selector& selector, std::string_view owner_uid, ReadSet& reader,
+                 bool subscribe, const Store::Visit& visit) {
   const std::scoped_lock lock(mutex_);
   if (!namespaced_) ns = "";
   require_watched(ns);
@@ -128,7 +128,7 @@ std::vector<Object> Cache::list(std::string_view ns, const Selector& selector, s
        doubt != doubts_.end() && (ns.empty() || doubt->first.ns == ns); ++doubt) {
     if (std::ranges::any_of(doubt->second.candidates, may_be_listed)) throw_stale(doubt->second, reader);
   }
-  return store_.select(ns, selector, owner_uid);
+  store_.select(ns, selector, owner_uid, visit);
 }
 
 bool Cache::vanished(const Key& key) const {

@@ -56,8 +56,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
 
   /// Empty if absent. `subscribe` is false where something else wakes the reader.
   Object get(const Key& key, ReadSet& reader, bool subscribe = true);
-  std::vector<Object> list(std::string_view ns, const Selector& selector, std::string_view owner_uid,
-                           ReadSet& reader, bool subscribe = true);
+  void list(std::string_view ns, const Selector& selector, std::string_view owner_uid, ReadSet& reader,
+            bool subscribe, const Store::Visit& visit);
   /// It is absent because a list lacked it: nobody saw it being deleted.
   bool vanished(const Key& key) const;
   /// These neither subscribe nor mind doubts.

@@ -45,7 +45,7 @@ void Store::fill(Objects objects) {
   for (auto object = objects_.begin(); object != objects_.end(); ++object) by_name_.insert(object);
 }
 
-void Store::for_each(const std::function<void(const Object&)>& visit) const {
+void Store::for_each(const Visit& visit) const {
   for (const auto& packed : objects_) visit(packer_.unpack(packed));
 }
 
@@ -71,7 +71,8 @@ const Store::Bucket& Store::indexed(const std::string& index_name, std::string_v
   return bucket == index.end() ? none : bucket->second;
 }
 
-std::vector<Object> Store::select(std::string_view ns, const Selector& selector, std::string_view owner_uid) {
+void Store::select(std::string_view ns, const Selector& selector, std::string_view owner_uid,
+                   const Visit& visit) {
   const Bucket* candidates = nullptr;
   if (!owner_uid.empty()) {
     candidates = &indexed(std::string(owner_index), owner_uid);
@@ -82,18 +83,15 @@ std::vector<Object> Store::select(std::string_view ns, const Selector& selector,
       if (candidates == nullptr || bucket.size() < candidates->size()) candidates = &bucket;
     }
   }
-  std::vector<Object> found;
   const auto consider = [&](const Packed& packed) {
-    auto object = packer_.unpack(packed);
-    if (selector.matches_everything() || selector.matches(object.metadata()["labels"]))
-      found.push_back(std::move(object));
+    const auto object = packer_.unpack(packed);
+    if (selector.matches_everything() || selector.matches(object.metadata()["labels"])) visit(object);
   };
   if (candidates == nullptr) {
     for (const auto& packed : in_namespace(objects_, ns)) consider(packed);
   } else {
     for (const auto* packed : in_namespace(*candidates, ns)) consider(*packed);
   }
-  return found;
 }
 
 void Store::replace(const Object& before, const Object& after, Objects::node_type packed) {

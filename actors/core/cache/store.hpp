@@ -25,15 +25,16 @@ class Store {
     bool operator()(const auto& left, const auto& right) const { return of(left) < of(right); }
   };
   using Objects = std::set<Packed, ByName>;
+  /// Objects are visited one at a time, so that they are never all unpacked at once.
+  using Visit = std::function<void(const Object&)>;
 
   Packer& packer() { return packer_; }
   std::size_t size() const { return objects_.size(); }
   bool holds(std::string_view ns, std::string_view name) const { return by_name_.contains(Name(ns, name)); }
   Object find(std::string_view ns, std::string_view name) const;
   /// An empty `ns` is every namespace, and an empty `owner_uid` any owner or none.
-  std::vector<Object> select(std::string_view ns, const Selector& selector, std::string_view owner_uid);
-  /// One at a time, so that they are never all unpacked at once.
-  void for_each(const std::function<void(const Object&)>& visit) const;
+  void select(std::string_view ns, const Selector& selector, std::string_view owner_uid, const Visit& visit);
+  void for_each(const Visit& visit) const;
   void for_each_key(const std::function<void(Key)>& visit) const;
   /// Those of the namespace, or of all, that `others` lacks.
   std::vector<Key> keys_not_in(const Objects& others, std::string_view ns) const;

@@ -21,6 +21,8 @@ Board& board_for(const detail::Pass& pass, const std::string& channel, std::type
 
 }  // namespace
 
+bool is_race(const Error& error) { return error.status().code == 409 || error.kind() == ErrorKind::stale; }
+
 Context::Context(detail::Pass& pass)
     : ClusterView(pass, pass.controller().local), hub_(pass, pass.controller().hub) {}
 
@@ -40,6 +42,8 @@ void Context::event(const Object& regarding, EventType type, std::string reason,
   if (pass().host().dry_run) return;
   pass().workplace().events.record(regarding, type, std::move(reason), std::move(note));
 }
+
+Task<> Context::add_finalizer() { return pass().add_finalizer(*this); }
 
 void* Context::own_state(std::type_index type, Make make_one) {
   auto& value = pass().memory().state[type];

@@ -9,8 +9,6 @@ namespace {
 // A conflict is a race that the next pass wins. Only one that keeps coming back is worth telling anyone.
 constexpr int quiet_conflicts = 5;
 
-bool is_race(const Error& error) { return error.status().code == 409 || error.kind() == ErrorKind::stale; }
-
 std::string incarnation(const Object& object) {
   return fmt::format("{}@{}", object.uid(), object.resource_version());
 }
@@ -112,8 +110,9 @@ Task<Outcome> Pass::reconcile(Context& ctx) {
   if (object_ && !spec.finalizer.empty()) {
     const bool held = object_.has_finalizer(spec.finalizer);
     if (held && object_.terminating()) co_return co_await finalize(ctx);
-    if (!held && !object_.terminating()) {
-      object_ = co_await ctx.patch(object_, finalizers_patch(object_, spec.finalizer, true));
+    if (!held && !object_.terminating() && spec.add_finalizer == AddFinalizer::first) {
+      co_await add_finalizer(ctx);
+      object_ = latest(object_);
     }
   }
   skipped_ = !spec.sees_absence && (!object_ || object_.terminating());
@@ -125,6 +124,21 @@ Task<Outcome> Pass::reconcile(Context& ctx) {
     if (now && now->terminating() && now->has_finalizer(spec.finalizer)) co_return again();
   }
   co_return outcome;
+}
+
+Task<> Pass::add_finalizer(Context& ctx) {
+  const auto& spec = controller_.spec;
+  if (spec.finalizer.empty()) {
+    throw Error(
+        ErrorKind::terminal,
+        fmt::format(
+            R"(controller "{}" has declared no finalizer: add .finalizer(name, clean_up, AddFinalizer::on_request))",
+            spec.name));
+  }
+  if (!object_) throw Error(ErrorKind::terminal, "an absent object cannot be given a finalizer");
+  const auto current = latest(object_);
+  if (!current.has_finalizer(spec.finalizer))
+    co_await ctx.patch(current, finalizers_patch(current, spec.finalizer, true));
 }
 
 Task<Outcome> Pass::finalize(Context& ctx) {

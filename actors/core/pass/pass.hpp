@@ -63,6 +63,7 @@ class Pass {
   void record_read(const Kind& kind, std::string_view ns, std::string_view what);
   /// `content` tells one dry run from another.
   void record_write(std::string description, std::string_view content);
+  Task<> add_finalizer(Context& ctx);
   void note_progress() { turn_.made_progress = true; }
   /// `reply` is what this pass's own guarded write made of `base`.
   void supersede(const Object& base, const Object& reply);

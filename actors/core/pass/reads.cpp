@@ -43,10 +43,17 @@ bool ClusterView::vanished(const Kind& kind, const Name& name) {
 }
 
 std::vector<Object> ClusterView::list(const Kind& kind, const Filter& filter) {
+  std::vector<Object> found;
+  for_each(kind, [&](const Object& object) { found.push_back(object); }, filter);
+  return found;
+}
+
+void ClusterView::for_each(const Kind& kind, const std::function<void(const Object&)>& visit,
+                           const Filter& filter) {
   const std::string& ns = filter.ns ? *filter.ns : pass_.key().ns;
   pass_.record_read(kind, ns, listing(filter));
-  return detail::cache_to_read(pass_, site_, kind)
-      .list(ns, filter.selector, filter.owner_uid, pass_.reader(), filter.subscribe);
+  detail::cache_to_read(pass_, site_, kind)
+      .list(ns, filter.selector, filter.owner_uid, pass_.reader(), filter.subscribe, visit);
 }
 
 std::vector<Object> ClusterView::children(const Kind& kind) {

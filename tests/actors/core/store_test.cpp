@@ -43,6 +43,8 @@ TEST_CASE("A store gives back exactly what it was given, whatever the objects' s
       if (owner.empty() || decode<ConfigMap>(object).metadata.owner_references.front().uid == owner)
         expected.push_back(name);
     }
-    REQUIRE(std::ranges::equal(store.select(ns, selector, owner), expected, {}, &Object::key));
+    std::vector<Object> found;
+    store.select(ns, selector, owner, [&](const Object& each) { found.push_back(each); });
+    REQUIRE(std::ranges::equal(found, expected, {}, &Object::key));
   }
 }

@@ -30,6 +30,12 @@ Installed& installed_on(const ControlPlane& plane) {
   return all[&plane];
 }
 
+/// Null if no CRD of that kind is installed.
+Json& installed_version(const ControlPlane& plane, const Json& crd) {
+  const auto& spec = crd.at("spec");
+  return installed_on(plane).crd_of_kind[to_text({spec.at("group"), spec.at("names").at("kind")})];
+}
+
 std::string kubectl(const ControlPlane& plane, const Lines& arguments) {
   auto finished = plane.kubectl(arguments);
   if (finished.status != 0) throw Error("kubectl " + arguments.front() + ": " + finished.errors);
@@ -46,7 +52,7 @@ void learn_kinds(const ControlPlane& plane) {
   }
 }
 
-void uninstall(const ControlPlane& plane, const std::string& crd) {
+void delete_crd(const ControlPlane& plane, const std::string& crd) {
   // What earlier scenarios left may have finalizers that nobody will remove.
   const auto leftovers = Object::parse(kubectl(plane, {"get", crd, "--all-namespaces", "--output=json"}));
   for (const auto object : leftovers["items"].elements()) {
@@ -56,6 +62,42 @@ void uninstall(const ControlPlane& plane, const std::string& crd) {
                     "--type=merge", R"(--patch={"metadata":{"finalizers":null}})"});
   }
   kubectl(plane, {"delete", "crd", crd, "--timeout=2m"});
+}
+
+/// A policy takes effect a moment after it is stored. To show when, each also refuses a ConfigMap of its own
+/// name.
+std::string policy_for(const std::string& name, const Denial& denial) {
+  const auto operation =
+      StringMap{{"create", "CREATE"}, {"update", "UPDATE"}, {"delete", "DELETE"}}.at(denial.verb);
+  const auto refused = fmt::format("request.name == '{}' || (request.kind.kind == '{}' && ({}))", name,
+                                   denial.kind.name, denial.when_in_cel);
+  return fmt::format(R"(
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {{name: {0}}}
+spec:
+  matchConstraints:
+    resourceRules:
+    - {{apiGroups: ["{1}"], apiVersions: ["*"], resources: ["*"], operations: [{2}]}}
+    - {{apiGroups: [""], apiVersions: [v1], resources: [configmaps], resourceNames: [{0}], operations: [CREATE]}}
+  validations: [{{expression: {3}, message: {4}, reason: Forbidden}}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {{name: {0}}}
+spec: {{policyName: {0}, validationActions: [Deny]}}
+)",
+                     name, denial.kind.group(), operation, to_text("!(" + refused + ")"),
+                     to_text(denial.message));
+}
+
+void await_policy(const ControlPlane& plane, const std::string& name, bool in_force) {
+  const auto as_wanted = [&] {
+    const auto probe = plane.kubectl({"create", "configmap", name, "--dry-run=server"});
+    return in_force ? probe.errors.contains("denied request") : probe.status == 0;
+  };
+  if (!test::eventually(as_wanted, allowance_for_load))
+    throw Error("the change to the policy " + name + " has no effect");
 }
 
 std::string new_namespace_name() {
@@ -74,12 +116,12 @@ RealScenario::RealScenario()
 }
 
 RealScenario::~RealScenario() {
-  if (host_) host_->killed = true;
-  manager_.reset();
+  kill();
   for (const auto& [name, borrowed] : clusters_) {
     try {
       if (borrowed.frozen) thaw(name);
       if (borrowed.down) bring_up(name);
+      if (name == hub_name) allow_all();
     } catch (const Error& error) {
       std::cerr << "cannot revive " << name << ": " << error.what() << '\n';
     }
@@ -106,17 +148,38 @@ void RealScenario::install(const std::vector<Json>& crds, const std::string& clu
   std::string changed;
   bool has_new_resource = false;
   for (const auto& crd : crds) {
-    const auto& spec = crd.at("spec");
-    auto& earlier = installed_on(plane).crd_of_kind[to_text({spec.at("group"), spec.at("names").at("kind")})];
+    auto& earlier = installed_version(plane, crd);
     if (earlier == crd) continue;
     const bool renamed = !earlier.is_null() && earlier["metadata"]["name"] != crd["metadata"]["name"];
-    if (renamed) uninstall(plane, earlier["metadata"]["name"]);
+    if (renamed) delete_crd(plane, earlier["metadata"]["name"]);
     has_new_resource = has_new_resource || renamed || earlier.is_null();
     changed += "---\n" + to_text(crd) + "\n";
     earlier = crd;
   }
   if (!changed.empty()) plane.install_crds(changed);
   if (has_new_resource) learn_kinds(plane);
+}
+
+void RealScenario::uninstall(const Json& crd) {
+  const auto& plane = borrow(hub_name).plane;
+  const auto installed = std::exchange(installed_version(plane, crd), Json());
+  if (!installed.is_null()) delete_crd(plane, installed["metadata"]["name"]);
+}
+
+void RealScenario::deny(const Denial& denial) {
+  auto& hub = borrow(hub_name);
+  const auto& name = policies_.emplace_back(fmt::format("{}-denial-{}", ns_, policies_.size()));
+  hub.hands.apply_yaml(policy_for(name, denial));
+  await_policy(hub.plane, name, true);
+}
+
+void RealScenario::allow_all() {
+  const auto& plane = borrow(hub_name).plane;
+  for (const auto& name : std::exchange(policies_, {})) {
+    kubectl(plane, {"delete", "validatingadmissionpolicybinding,validatingadmissionpolicy", name,
+                    "--ignore-not-found"});
+    await_policy(plane, name, false);
+  }
 }
 
 void RealScenario::limit_rights(const std::string& cluster, std::string_view rules) {
@@ -157,7 +220,7 @@ void RealScenario::launch(const std::vector<Family>& families) {
   host_ = std::make_shared<Host>(scheduler_, std::make_shared<LiveNetwork>(scheduler_, StringMap()));
   manager_ = std::make_unique<Manager>(
       host_, families,
-      ManagerOptions{.hub = parse_kubeconfig(kubeconfig(hub_name), {}), .namespaces = {ns_}});
+      ManagerOptions{.hub = parse_kubeconfig(kubeconfig(hub_name), {}), .namespaces = watched_namespaces()});
 }
 
 void RealScenario::stop() {
@@ -165,7 +228,11 @@ void RealScenario::stop() {
   manager_->stop();
   if (!eventually([this] { return manager_->finished(); }, ManagerOptions().shutdown_grace))
     throw Error("the manager did not stop");
-  host_->killed = true;
+  kill();
+}
+
+void RealScenario::kill() {
+  if (host_) host_->killed = true;
   manager_.reset();
 }
 

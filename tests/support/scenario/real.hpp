@@ -27,8 +27,12 @@ class RealScenario final : public Scenario {
   using Scenario::install;
   testing::TestCluster& cluster(const std::string& name) override { return borrow(name).hands; }
   void install(const std::vector<Json>& crds, const std::string& cluster) override;
+  void uninstall(const Json& crd) override;
+  void deny(const Denial& denial) override;
+  void allow_all() override;
   std::string kubeconfig(const std::string& cluster) override;
   void stop() override;
+  void kill() override;
   bool eventually(const std::function<bool()>& condition, Duration limit) override;
   void let_pass(Duration duration) override;
   void settle() override;
@@ -57,6 +61,7 @@ class RealScenario final : public Scenario {
   Borrowed& borrow(const std::string& name);
 
   std::string ns_;
+  Lines policies_;
   mutable std::mutex logs_mutex_;
   std::string logs_;
   Handle log_redirect_;

@@ -32,6 +32,16 @@ struct ScenarioWrite {
   std::string str() const;
 };
 
+/// Writes that the hub refuses with 403. On a real cluster this is a ValidatingAdmissionPolicy.
+struct Denial {
+  Kind kind;
+  std::string verb;  ///< create, update (patches too) or delete.
+  std::string message = "denied by the test";
+  /// One condition, written for each kind of cluster.
+  std::function<bool(const Key&)> when = [](const Key&) { return true; };
+  std::string when_in_cel = "true";
+};
+
 class Scenario {
  public:
   Scenario() = default;
@@ -47,15 +57,24 @@ class Scenario {
   /// Replaces earlier CRDs of these kinds. A real cluster also keeps those of other scenarios.
   virtual void install(const std::vector<Json>& crds, const std::string& cluster) = 0;
   void install(const std::vector<Json>& crds) { install(crds, hub_name); }
+  /// Takes the CRD, with its objects, off the hub if it is there.
+  virtual void uninstall(const Json& crd) = 0;
+  /// It is in force on return, and lasts until allow_all() or the scenario's end.
+  virtual void deny(const Denial& denial) = 0;
+  virtual void allow_all() = 0;
   /// The text of a kubeconfig by which the manager reaches that cluster.
   virtual std::string kubeconfig(const std::string& cluster) = 0;
   /// For files that the manager reads; it outlasts the manager.
   const TempDir& folder() const { return folder_; }
 
+  /// For managers started from now on. On a real cluster they then see what other scenarios have left.
+  void watch_all_namespaces() { all_namespaces_ = true; }
   /// Runs a manager against the hub, after stopping the one that runs.
   void start(std::vector<Family> families);
   /// As SIGTERM does; returns once it has ended.
   virtual void stop() = 0;
+  /// As SIGKILL does.
+  virtual void kill() = 0;
   void restart() { start(families_); }
 
   /// Whether `condition` came to hold. Simulated, `limit` is exact; real clusters get a minute more.
@@ -80,11 +99,15 @@ class Scenario {
 
   static inline const std::string hub_name = "hub";
 
+ protected:
+  Lines watched_namespaces() const { return all_namespaces_ ? Lines() : Lines{ns()}; }
+
  private:
   virtual void launch(const std::vector<Family>& families) = 0;
 
   TempDir folder_;
   std::vector<Family> families_;
+  bool all_namespaces_ = false;
 };
 
 /// Settles once the body has returned, so every scenario also looks for lost wake-ups.

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/runtime/testing/simulation.hpp>
 
 #include "tests/support/scenario/scenario.hpp"
@@ -21,10 +22,31 @@ class SimulatedScenario final : public Scenario {
     for (const auto& crd : crds) cluster(name).apply(crd);
   }
 
+  void uninstall(const Json& crd) override {
+    const Key key{.name = crd.at("metadata").at("name")};
+    auto& hub = cluster(hub_name);
+    hub.remove(kinds::custom_resource_definition, key);
+    if (!sim_.run_until([&] { return !hub.get(kinds::custom_resource_definition, key); }))
+      throw Error(key.name + " does not go");
+  }
+
+  void deny(const Denial& denial) override {
+    denials_.push_back(cluster(hub_name).server().deny([denial](const sim::Write& write) {
+      const auto verb = write.verb == "patch" || write.verb == "apply" ? "update" : write.verb;
+      const bool meant = write.kind == denial.kind && verb == denial.verb && write.subresource.empty();
+      return meant && denial.when({write.ns, write.name}) ? denial.message : "";
+    }));
+  }
+  void allow_all() override { denials_.clear(); }
+
   std::string kubeconfig(const std::string& name) override { return cluster(name).kubeconfig(); }
 
   void stop() override {
     if (manager_ != nullptr) std::exchange(manager_, nullptr)->stop();
+  }
+
+  void kill() override {
+    if (manager_ != nullptr) std::exchange(manager_, nullptr)->crash();
   }
 
   bool eventually(const std::function<bool()>& condition, Duration limit) override {
@@ -54,11 +76,12 @@ class SimulatedScenario final : public Scenario {
 
  private:
   void launch(const std::vector<Family>& families) override {
-    manager_ = &sim_.run(families, {.cluster = hub_name, .namespaces = {ns()}});
+    manager_ = &sim_.run(families, {.cluster = hub_name, .namespaces = watched_namespaces()});
   }
 
   testing::Simulation sim_;
   std::set<std::string> known_;
+  std::vector<Handle> denials_;
   testing::SimManager* manager_ = nullptr;
 };
 
