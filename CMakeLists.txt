@@ -40,6 +40,7 @@ add_library(troupe::testing ALIAS troupe_testing)
 include(cmake/families.cmake)
 troupe_program(troupe runtime/cli . ${troupe_families} troupe_sim OpenSSL::Crypto)
 troupe_program(widget examples/widget examples troupe::troupe)
+troupe_program(replicator examples/replicator examples troupe::troupe)
 
 if(TROUPE_BUILD_TESTS)
   add_subdirectory(tests)

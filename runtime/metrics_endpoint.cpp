@@ -5,6 +5,7 @@
 
 #include <unistd.h>
 
+#include <troupe/base/census.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/runtime/probes.hpp>
 
@@ -45,6 +46,8 @@ class MetricsEndpoint final : public Transport {
     const std::scoped_lock lock(mutex_);
     const double cpu = seconds_on(CLOCK_PROCESS_CPUTIME_ID);
     cpu_.add(cpu - std::exchange(cpu_counted_, cpu));
+    actors_.set(static_cast<double>(census::actors));
+    timers_.set(static_cast<double>(census::timers));
     try {
       start_.set(boot_time_ + stat_field(22) / static_cast<double>(sysconf(_SC_CLK_TCK)));
       memory_.set(stat_field(24) * static_cast<double>(sysconf(_SC_PAGESIZE)));
@@ -61,6 +64,8 @@ class MetricsEndpoint final : public Transport {
   Gauge memory_ = metrics_.gauge("process_resident_memory_bytes", "Resident memory in bytes.");
   Gauge files_ = metrics_.gauge("process_open_fds", "Open file descriptors.");
   Gauge start_ = metrics_.gauge("process_start_time_seconds", "Start time in seconds since the Unix epoch.");
+  Gauge actors_ = metrics_.gauge("troupe_actors", "Actors that are alive.");
+  Gauge timers_ = metrics_.gauge("troupe_timers", "Timers that are set.");
   const double boot_time_ = seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME);
   std::mutex mutex_;
   double cpu_counted_ = 0;

@@ -3,6 +3,7 @@
 
 #include <boost/asio/post.hpp>
 
+#include <troupe/base/census.hpp>
 #include <troupe/base/error.hpp>
 #include <troupe/k8s/http/event_loop.hpp>
 
@@ -29,10 +30,12 @@ Handle TimerQueue::add(Instant due, Job job) {
   if (closed_) return {};
   const Key key(due, added_++);
   jobs_.emplace(key, std::move(job));
+  ++census::timers;
   set_alarm();
   return Handle([this, key] {
     std::unique_lock held(mutex_);
     const auto dropped = jobs_.extract(key);
+    if (dropped) --census::timers;
     held.unlock();  // The job may own other timers.
   });
 }
@@ -41,6 +44,7 @@ void TimerQueue::close() {
   std::unique_lock lock(mutex_);
   closed_ = true;
   const auto dropped = std::exchange(jobs_, {});
+  census::timers -= std::ssize(dropped);
   lock.unlock();
 }
 
@@ -61,6 +65,7 @@ void TimerQueue::run_next() {
   std::unique_lock lock(mutex_);
   alarm_due_ = Instant::max();
   Job job = any_due() ? std::move(jobs_.extract(jobs_.begin()).mapped()) : nullptr;
+  if (job) --census::timers;
   if (any_due()) {
     alarm_due_ = Instant::min();
     boost::asio::post(alarm_.get_executor(), [this] { run_next(); });

@@ -36,7 +36,7 @@ Words operator+(Words first, const Words& second) {
 
 Words on(const std::filesystem::path& kubeconfig) {
   return {"--kubeconfig", kubeconfig, "--metrics-bind-address=127.0.0.1:0",
-          "--health-probe-bind-address=127.0.0.1:0"};
+          "--health-probe-bind-address=127.0.0.1:0", "--admin-bind-address=127.0.0.1:0"};
 }
 
 ManagerProcess::ManagerProcess(const Words& command, const ProcessOptions& options)

@@ -24,7 +24,7 @@ extern const std::string demo_script;
 std::string kubectl_program();
 
 Words operator+(Words first, const Words& second);
-/// Flags for that kubeconfig, with both listeners on free loopback ports.
+/// Flags for that kubeconfig, with the listeners on free loopback ports.
 Words on(const std::filesystem::path& kubeconfig);
 
 /// A program that runs families. If the test fails while this exists, its log is shown.

@@ -127,7 +127,7 @@ subjects: [{{kind: ServiceAccount, name: robot, namespace: {}}}])",
   CHECK_THAT(listed.output(), !Contains("forbidden"));
 }
 
-TEST_CASE("A dry run logs its writes, stores nothing and takes no Lease", "[real]") {
+TEST_CASE("A dry run prints its writes, stores nothing and takes no Lease", "[real]") {
   NEEDS_CONTROL_PLANE();
   RealStage stage;
   stage.api.add_widget("a");
@@ -135,7 +135,7 @@ TEST_CASE("A dry run logs its writes, stores nothing and takes no Lease", "[real
   REQUIRE(eventually([&] { return stage.writes_of_first().size() >= 2; }));
   manager.signal(SIGTERM);
   REQUIRE(manager.wait() == 0);
-  CHECK_THAT(manager.output(), Contains("dry run") && Contains("ConfigMap"));
+  CHECK_THAT(manager.output(), Contains("would create ConfigMap") && Contains(R"(+ data.NAME: "a")"));
   for (const auto& write : stage.writes_of_first()) CHECK_THAT(write.uri, Contains("dryRun=All"));
   CHECK_FALSE(stage.api.is_ready("a"));
   CHECK(stage.api.list(kinds::config_map).empty());

@@ -15,7 +15,7 @@ Task<Outcome> obey(Context& ctx, const Widget& widget) {
   ctx.log(log::Level::info, "a pass began", {{"order", order}});
   co_await sleep_for(1ms);  // What follows runs in a resumed coroutine, as most of a real pass does.
   if (order == "crash") std::ignore = std::raise(SIGSEGV);
-  if (order == "throw") throw std::out_of_range("as ordered");
+  if (order == "throw") throw std::out_of_range("as ordered" + widget.spec.args.at(0));
   while (order == "wait" && !std::filesystem::exists(widget.spec.args.at(0))) co_await sleep_for(20ms);
   while (order == "block" && !std::filesystem::exists(widget.spec.args.at(0)))
     std::this_thread::sleep_for(20ms);
