@@ -1,5 +1,5 @@
-// Copies each ConfigMap and Secret that is annotated `replicator.example.com/to: SELECTOR` to the shards whose
-// labels match. An empty selector matches all.
+// Copies each ConfigMap and Secret that is annotated `replicator.example.com/to: SELECTOR` to the shards
+// whose labels match. An empty selector matches all.
 #pragma once
 
 #include <troupe/troupe.hpp>
@@ -28,13 +28,15 @@ Task<Outcome> hand_out(Context& ctx, const Channel<std::optional<T>>& copies) {
   const auto selector = Selector::parse(original->metadata.annotations.at(to_annotation));
   std::vector<std::string> selected;
   std::vector<std::string> others;
-  for (const auto& shard : ctx.shards()) (selector.matches(shard.labels) ? selected : others).push_back(shard.name);
+  for (const auto& shard : ctx.shards())
+    (selector.matches(shard.labels) ? selected : others).push_back(shard.name);
 
   T copy = *original;
   copy.metadata = {.labels = {{copy_label, "true"}}};
   copy.immutable.reset();
   for (const auto& result : ctx.dispatch_to(copies, {{copy, selected}, {std::nullopt, others}})) {
-    if (result.error) ctx.event(*original, EventType::warning, "NotCopied", result.shard + ": " + result.error->what());
+    if (result.error)
+      ctx.event(*original, EventType::warning, "NotCopied", result.shard + ": " + result.error->what());
   }
   co_return done();
 }
@@ -48,7 +50,8 @@ Task<Outcome> hold(Context& ctx, const std::optional<T>& wanted) {
   }
   co_await ctx.upsert<T>(ctx.key(), [&](T& copy) {
     auto metadata = copy.metadata;
-    if (!metadata.uid.empty() && !metadata.labels.contains(copy_label)) throw Error("someone else has that name");
+    if (!metadata.uid.empty() && !metadata.labels.contains(copy_label))
+      throw Error("someone else has that name");
     metadata.labels[copy_label] = "true";
     copy = *wanted;
     copy.metadata = std::move(metadata);
@@ -69,7 +72,9 @@ void replicate(Family& family, const std::string& name) {
   const Channel<std::optional<T>> copies{name + "-copy"};
   const View only_copies{.selector = copy_label};
   family.key_controller(name, T::kind, [copies](Context& ctx, const Key&) { return hand_out(ctx, copies); });
-  family.shard_controller(copies, hold<T>).reads(T::kind, only_copies).writes(T::kind, Writes::create | Writes::update | Writes::remove);
+  family.shard_controller(copies, hold<T>)
+      .reads(T::kind, only_copies)
+      .writes(T::kind, Writes::create | Writes::update | Writes::remove);
   auto& sweeper = family.controller<T>(name + "-sweep", sweep<T>).on_shards();
   sweeper.reads(T::kind, only_copies).writes(T::kind, Writes::remove).reads_hub(T::kind);
 }

@@ -1,9 +1,7 @@
-#include <array>
-
 #include <fmt/format.h>
 #include <openssl/crypto.h>
-#include <openssl/rand.h>
 
+#include <troupe/base/random.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/sim/api_server.hpp>
 #include <troupe/runtime/cli/sandbox_cluster.hpp>
@@ -13,12 +11,6 @@ namespace {
 
 // kube-apiserver's.
 constexpr std::size_t max_body_bytes = std::size_t{3} << 20U;
-
-std::string new_token() {
-  std::array<unsigned char, 32> bytes{};
-  if (RAND_bytes(bytes.data(), bytes.size()) != 1) throw Error("the system gives no randomness for a token");
-  return fmt::format("{:02x}", fmt::join(bytes, ""));
-}
 
 HttpResponse refusal(int code, std::string_view reason, std::string_view message) {
   return {.status = code,
@@ -64,7 +56,7 @@ HttpServerOptions server_options(const Certificate& certificate) {
 
 SandboxCluster::SandboxCluster(LiveExecutor& executor, Certificate certificate)
     : certificate_(std::move(certificate)),
-      token_(new_token()),
+      token_(secure_random_hex()),
       server_(executor, server_options(certificate_), std::make_shared<GuardedApi>(executor, token_)) {}
 
 std::string SandboxCluster::kubeconfig(const std::string& name) const {

@@ -36,6 +36,9 @@ class Api:
     def patch(self, path: str, changes: Object) -> Object:
         return self._request("PATCH", path, changes)
 
+    def delete(self, path: str) -> Object:
+        return self._request("DELETE", path)
+
     def serves(self, path: str) -> bool:
         try:
             self.version(path)

@@ -106,15 +106,22 @@ def real_cluster(restore: Path | None = None, save: Path | None = None) -> Itera
 
 
 @contextlib.contextmanager
-def sandbox_cluster(troupe: Path) -> Iterator[Cluster]:
+def sandbox(troupe: Path, clusters: int) -> Iterator[tuple[subprocess.Popen[bytes], list[Path]]]:
+    """The process, and its kubeconfigs."""
     with tempfile.TemporaryDirectory(prefix="troupe-bench-") as folder:
-        kubeconfig = Path(folder, "cluster-1.kubeconfig")
-        command = [str(troupe), "sandbox", "--clusters", "1", "--dir", folder]
-        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as sandbox:
+        kubeconfigs = [Path(folder, f"cluster-{number + 1}.kubeconfig") for number in range(clusters)]
+        command = [str(troupe), "sandbox", "--clusters", str(clusters), "--dir", folder]
+        with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
             try:
-                wait_until(lambda: kubeconfig.exists() or sandbox.poll() is not None, "the sandbox")
-                if sandbox.returncode is not None:
-                    raise ToolError(f"troupe sandbox exited with status {sandbox.returncode}")
-                yield Cluster(Api(kubeconfig), kubeconfig, Path(folder))
+                wait_until(lambda: kubeconfigs[-1].exists() or process.poll() is not None, "the sandbox")
+                if process.returncode is not None:
+                    raise ToolError(f"troupe sandbox exited with status {process.returncode}")
+                yield process, kubeconfigs
             finally:
-                sandbox.kill()
+                process.kill()
+
+
+@contextlib.contextmanager
+def sandbox_cluster(troupe: Path) -> Iterator[Cluster]:
+    with sandbox(troupe, 1) as (_, (kubeconfig,)):
+        yield Cluster(Api(kubeconfig), kubeconfig, kubeconfig.parent)

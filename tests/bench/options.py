@@ -20,13 +20,14 @@ measures:
   backlog    the same for one edit made during a restart's initial pass
   idle       CPU with nothing to do
   scale      Troupe alone on `troupe sandbox`, with and without a ConfigMap that every pass reads
+  fleet      Nexus on sandbox clusters: memory, threads, latency with some hung, joins and leaves
   scenarios  how long a simulated test takes
 
 to profile a change:
   ./dev bench --keep /tmp/bench --programs troupe --data random --measures restart --restart-runs 1 \\
       --wrapper 'perf record -g -o /tmp/perf.data --'
 """
-MEASURES = ("converge", "restart", "latency", "backlog", "idle", "scale", "scenarios")
+MEASURES = ("converge", "restart", "latency", "backlog", "idle", "scale", "fleet", "scenarios")
 
 
 def count(text: str) -> int:
@@ -70,6 +71,8 @@ def parse_options() -> argparse.Namespace:
         ("--latency-runs", 1, "the same, for latency"),
         ("--edits", 400, "in a run of latency, at most one for each Widget"),
         ("--idle-seconds", 60, "how long the programs idle"),
+        ("--shards", 200, "in the fleet"),
+        ("--fleet-edits", 60, "in each of its runs of latency"),
         ("--seeds", 200, "for each simulated scenario"),
     ):
         add(flag, type=count, default=default, metavar="N", help=f"{meaning} (default {default})")
@@ -85,6 +88,8 @@ def parse_options() -> argparse.Namespace:
     from_help = "measure nothing, but read saved results; a later file replaces the series that it repeats"
     add("--from", dest="saved", type=Path, nargs="+", action="extend", metavar="FILE.json", help=from_help)
     options = parser.parse_args()
+    if options.shards < 4:
+        parser.error("--shards must be at least 4")
     for output in (options.save, options.chart):
         if output and not output.parent.is_dir():
             parser.error(f"cannot write {output}: there is no folder {output.parent}")

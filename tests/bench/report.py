@@ -25,6 +25,22 @@ MEASURES = {
     "backlog_after": "Edit during a restart: passes by its status",
     "shared_rss": "Edit of the shared ConfigMap: peak RSS, MB",
     "shared_cpu": "Edit of the shared ConfigMap: CPU, s",
+    "fleet_rss": "Peak RSS, MB",
+    "shard_rss": "Peak RSS for each shard, MB",
+    "fleet_threads_small": "Threads with 2 shards",
+    "fleet_threads": "Threads with all",
+    "healthy_p50": "Hub edit to a shard: p50, ms",
+    "healthy_p99": "Hub edit to a shard: p99, ms",
+    "hung_p50": "The same with a tenth hung: p50, ms",
+    "hung_p99": "The same with a tenth hung: p99, ms",
+    "hung_rss_before": "RSS with a tenth hung, MB",
+    "hung_rss_after": "The same after twice as many edits again, MB",
+    "before_joins_rss": "Before the joins and leaves: RSS, MB",
+    "after_joins_rss": "After them: RSS, MB",
+    "before_joins_files": "Before: open files",
+    "after_joins_files": "After: open files",
+    "before_joins_actors": "Before: actors",
+    "after_joins_actors": "After: actors",
     "widget_p50": "Widget scenario: median, ms",
     "widget_p99": "Widget scenario: p99, ms",
     "nexus_p50": "Nexus scenario: median, ms",
@@ -40,6 +56,8 @@ def number(value: float) -> str:
 def title(case: Case) -> str:
     if case.name == "simulation":
         return "Simulated tests"
+    if case.name == "fleet":
+        return f"Nexus on {case.widgets} sandbox clusters"
     where = "troupe sandbox" if case.name == "sandbox" else f"{case.name} data, kube-apiserver"
     return f"{case.widgets:,} Widgets, {where}"
 

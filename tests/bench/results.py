@@ -11,7 +11,7 @@ from toolbox import ToolError
 
 
 class Case(NamedTuple):
-    """A data set on a real API server, "sandbox" or "simulation"; and how many Widgets."""
+    """A data set on a real API server, "sandbox", "fleet" or "simulation"; and how many Widgets or shards."""
 
     name: str
     widgets: int

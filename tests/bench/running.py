@@ -31,6 +31,7 @@ class Program:
     path: Path
     flags: Sequence[str] = ()
     wrapper: Sequence[str] = ()
+    subcommand: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Running:
         self.name = program.name
         self._port = free_port()
         self._log = cluster.folder / f"{program.name}.log"
-        command = [str(program.path), "--metrics-bind-address", f"127.0.0.1:{self._port}", *program.flags]
+        command = [str(program.path), *program.subcommand, *program.flags]
+        command += ["--metrics-bind-address", f"127.0.0.1:{self._port}"]
         pid_file = cluster.folder / f"{program.name}-{self._port}.pid"
         if program.wrapper:
             # The wrapper may fork, and it is the program that is measured.
@@ -90,14 +92,22 @@ class Running:
 
     def peak_rss_mb(self) -> float:
         """Unlike ru_maxrss, VmHWM starts anew at exec, so it leaves out the Python that forked."""
-        status = Path(f"/proc/{self._pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+        return self.status("VmHWM") * 1024 / 1e6
+
+    def rss_mb(self) -> float:
+        return self.status("VmRSS") * 1024 / 1e6
+
+    def status(self, field: str) -> int:
+        return int(Path(f"/proc/{self._pid}/status").read_text().partition(f"{field}:")[2].split()[0])
+
+    def metrics(self) -> bytes:
+        """Asking costs the program CPU."""
+        self._check_alive()
+        return http_get(http.client.HTTPConnection("127.0.0.1", self._port, timeout=30), "/metrics", {}) or b""
 
     def passes(self) -> int:
-        """How many have succeeded. Asking costs the program CPU."""
-        self._check_alive()
-        page = http_get(http.client.HTTPConnection("127.0.0.1", self._port, timeout=30), "/metrics", {})
-        return sum(int(float(count)) for count in PASSES.findall(page or b""))
+        """How many have succeeded."""
+        return sum(int(float(count)) for count in PASSES.findall(self.metrics()))
 
     def settle(self, passes: int, finished: Callable[[], bool] = lambda: True) -> Cost:
         """The cost from its start until it stops using CPU.

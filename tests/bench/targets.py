@@ -17,6 +17,15 @@ RATIOS = {
     "edit_p99": (1, 1),
 }
 IDLE_PERCENT = 0.05
+SHARD_MB = 0.75
+FLEET_RATIOS = (
+    ("fleet_threads", "fleet_threads_small", 1),
+    ("hung_p99", "healthy_p99", 1.2),
+    ("hung_rss_after", "hung_rss_before", 1.05),
+    ("after_joins_rss", "before_joins_rss", 1.05),
+    ("after_joins_files", "before_joins_files", 1),
+    ("after_joins_actors", "before_joins_actors", 1),
+)
 # Ten times the Widgets may cost eleven times as much.
 GROWTH_ALLOWANCE = 1.1
 
@@ -49,6 +58,15 @@ def absolute(results: Results, case: Case) -> Iterator[Verdict]:
             yield Verdict(case.name, measure, f"under {limit:,}", value, value < limit)
 
 
+def of_fleet(results: Results, case: Case) -> Iterator[Verdict]:
+    if (value := results.median(case, "shard_rss", "troupe")) is not None:
+        yield Verdict(case.name, "shard_rss", f"under {SHARD_MB}", value, value < SHARD_MB)
+    for measure, baseline, most in FLEET_RATIOS:
+        after, before = results.median(case, measure, "troupe"), results.median(case, baseline, "troupe")
+        if before and after:
+            yield Verdict(case.name, measure, f"at most {most} times {baseline}", after / before, after / before <= most)
+
+
 def growth(results: Results) -> Iterator[Verdict]:
     sizes = sorted(case for case in results.cases() if case.name == "sandbox")
     if len(sizes) < 2:
@@ -66,5 +84,5 @@ def growth(results: Results) -> Iterator[Verdict]:
 def verdicts(results: Results) -> list[Verdict]:
     found: list[Verdict] = []
     for case in results.cases():
-        found += [*against_peers(results, case), *absolute(results, case)]
+        found += [*against_peers(results, case), *absolute(results, case), *of_fleet(results, case)]
     return [*found, *growth(results)]

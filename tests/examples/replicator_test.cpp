@@ -12,13 +12,17 @@ CLUSTER_SCENARIO("The replicator keeps annotated objects on the selected shards,
   auto& b = scenario.cluster("b");
   hub.create(shard_secret("a", scenario.kubeconfig("a"), {{"region", "eu"}}));
   hub.create(shard_secret("b", scenario.kubeconfig("b"), {{"region", "us"}}));
-  const auto to = [](const std::string& selector) { return StringMap{{replicator::to_annotation, selector}}; };
-  const auto colour_on = [](testing::TestCluster& shard) { return shard.get(kinds::config_map, {.name = "c"})["data"]["colour"].string(); };
+  const auto to = [](const std::string& selector) {
+    return StringMap{{replicator::to_annotation, selector}};
+  };
+  const auto colour_on = [](testing::TestCluster& shard) {
+    return shard.get(kinds::config_map, {.name = "c"})["data"]["colour"].string();
+  };
   hub.create(Secret{.metadata = {.name = "s", .annotations = to("region=eu")}, .data = {{"k", Bytes{"v"}}}});
   hub.create(ConfigMap{.metadata = {.name = "c", .annotations = to("")}, .data = {{"colour", "red"}}});
   b.create(ConfigMap{.metadata = {.name = "c"}, .data = {{"colour", "theirs"}}});
   scenario.start({replicator::make_family(kubeconfig_secrets({scenario.ns()}))});
-  EVENTUALLY(a.get<Secret>("s") && colour_on(a) == "red");
+  EVENTUALLY((a.get<Secret>("s") && colour_on(a) == "red"));
   CHECK_FALSE(b.get<Secret>("s"));
 
   a.edit<ConfigMap>("c", [](ConfigMap& copy) { copy.data["colour"] = "drifted"; });
@@ -27,7 +31,7 @@ CLUSTER_SCENARIO("The replicator keeps annotated objects on the selected shards,
   EVENTUALLY(scenario.logs().contains("region in (us"));
   CHECK(a.get<Secret>("s"));
   hub.edit<Secret>("s", [&](Secret& original) { original.metadata.annotations = to("region=us"); });
-  EVENTUALLY(b.get<Secret>("s") && !a.get<Secret>("s"));
+  EVENTUALLY((b.get<Secret>("s") && !a.get<Secret>("s")));
 
   hub.remove<ConfigMap>("c");
   EVENTUALLY(!a.get<ConfigMap>("c"));

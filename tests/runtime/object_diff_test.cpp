@@ -21,10 +21,11 @@ TEST_CASE("A diff has a line for each field that differs, and none for bookkeepi
 }
 
 TEST_CASE("A diff shows that a credential changes, and never its value") {
-  CHECK(diff("{kind: Secret, data: {same: hush, k: hush1}}", "{kind: Secret, data: {same: hush, k: hush2}}") ==
-        "- data.k: (masked)\n+ data.k: (masked)\n");
-  for (const auto* after : {"status: {tokenStatus: {tokens: [{value: hush}]}}", "env: [{name: DB_PASSWORD, value: hush}]",
-                            "metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: hush}}"}) {
+  CHECK(diff("{kind: Secret, data: {same: hush, k: hush1}}",
+             "{kind: Secret, data: {same: hush, k: hush2}}") == "- data.k: (masked)\n+ data.k: (masked)\n");
+  for (const auto* after :
+       {"status: {tokenStatus: {tokens: [{value: hush}]}}", "env: [{name: DB_PASSWORD, value: hush}]",
+        "metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: hush}}"}) {
     CHECK_THAT(diff("{}", after), Catch::Contains("(masked)") && !Catch::Contains("hush"));
   }
 }

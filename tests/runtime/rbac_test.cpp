@@ -16,8 +16,8 @@ Lines rights(const Family& family, const RunOptions& run = {}, const RbacOptions
   for (const auto& role : rbac_for(family, run, options)) {
     for (const auto& rule : role.value("rules", Json::array())) {
       for (const auto& resource : rule["resources"]) {
-        lines.push_back(fmt::format("{} {}: {}", role["metadata"].value("namespace", "*"), resource.get<std::string>(),
-                                    fmt::join(rule["verbs"].get<Lines>(), " ")));
+        lines.push_back(fmt::format("{} {}: {}", role["metadata"].value("namespace", "*"),
+                                    resource.get<std::string>(), fmt::join(rule["verbs"].get<Lines>(), " ")));
       }
     }
   }
@@ -28,7 +28,8 @@ Lines rights(const Family& family, const RunOptions& run = {}, const RbacOptions
 TEST_CASE("Roles grant what is declared, in the watched namespaces, and no more") {
   const Kind policy{"example.com/v1", "Policy"};
   const Kind fish{"example.com/v1", "Fish"};
-  Family family("test", {.foreign_kinds = {{fish, "fish", false}}, .extra_rights = {{"", {"pods/log"}, {"get"}}}});
+  Family family("test",
+                {.foreign_kinds = {{fish, "fish", false}}, .extra_rights = {{"", {"pods/log"}, {"get"}}}});
   family.key_controller("one", policy, idle)
       .owns(kinds::config_map, {}, Writes::create | Writes::patch)
       .reads(kinds::node)
@@ -36,9 +37,10 @@ TEST_CASE("Roles grant what is declared, in the watched namespaces, and no more"
       .reads(kinds::secret, {.ns = "keys"});
   CHECK(rights(family, {.watch_namespaces = {"team"}}) ==
         Lines{"* fish: get list", "* nodes: get list watch", "keys secrets: get list watch",
-              "team configmaps: create get list patch watch", "team events: create patch", "team pods/log: get",
-              "team policies/finalizers: update", "team policies/status: patch update", "team policies: get list watch",
-              "troupe-system leases: create", "troupe-system leases: get update"});
+              "team configmaps: create get list patch watch", "team events: create patch",
+              "team pods/log: get", "team policies/finalizers: update", "team policies/status: patch update",
+              "team policies: get list watch", "troupe-system leases: create",
+              "troupe-system leases: get update"});
   CHECK_THAT(rights(family), Catch::VectorContains<std::string>("* configmaps: create get list patch watch"));
 }
 
@@ -47,7 +49,8 @@ TEST_CASE("A shard's role has what runs there, and the hub's has what is read fr
   family.key_controller("one", idle).on_shards().writes(kinds::pod, Writes::remove).reads_hub(kinds::service);
   CHECK(rights(family, {}, {.shard = true}) == Lines{"* pods: delete"});
   CHECK(rights(family, {.leader_election_namespace = "fleet"}) ==
-        Lines{"* services: get list watch", "fleet leases: create", "fleet leases: get update", "fleet secrets: get list watch"});
+        Lines{"* services: get list watch", "fleet leases: create", "fleet leases: get update",
+              "fleet secrets: get list watch"});
 }
 
 }  // namespace

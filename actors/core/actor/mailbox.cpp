@@ -34,8 +34,10 @@ constexpr std::size_t messages_per_turn = 64;
 class JobActor final : public caf::event_based_actor {
  public:
   JobActor(caf::actor_config& config, Executor* executor, Mailbox::OnExit* on_exit)
-      : event_based_actor(config), executor_(*executor), on_exit_(std::move(*on_exit)) { ++census::actors; }
- ~JobActor() override { --census::actors; }
+      : event_based_actor(config), executor_(*executor), on_exit_(std::move(*on_exit)) {
+    ++census::actors;
+  }
+  ~JobActor() override { --census::actors; }
 
   Executor& executor() const { return executor_; }
 

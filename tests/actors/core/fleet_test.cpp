@@ -26,11 +26,14 @@ struct LabelledFleet : Rig {
         results.push_back(result.shard + (result.error ? std::string(" ") + result.error->what() : ""));
       co_return done();
     });
-    family.shard_controller(copies, [](Context& ctx, const std::string& text) -> Task<Outcome> {
-          if (text == "refused") throw Error("refused");
-          co_await ctx.upsert<ConfigMap>(ctx.key(), [&](ConfigMap& config) { config.data = {{"k", text}}; });
-          co_return done();
-        })
+    family
+        .shard_controller(copies,
+                          [](Context& ctx, const std::string& text) -> Task<Outcome> {
+                            if (text == "refused") throw Error("refused");
+                            co_await ctx.upsert<ConfigMap>(
+                                ctx.key(), [&](ConfigMap& config) { config.data = {{"k", text}}; });
+                            co_return done();
+                          })
         .reads(kinds::config_map)
         .writes(kinds::config_map);
     add_gadget("g");
@@ -52,7 +55,8 @@ struct LabelledFleet : Rig {
 
 }  // namespace
 
-TEST_CASE_METHOD(LabelledFleet, "Each shard gets its own work, and one that is named in none is left as it is") {
+TEST_CASE_METHOD(LabelledFleet,
+                 "Each shard gets its own work, and one that is named in none is left as it is") {
   join("a", "one");
   join("b", "two");
   hub.create(shard_secret("c", sim.cluster("c").kubeconfig()));
@@ -74,20 +78,24 @@ TEST_CASE_METHOD(LabelledFleet, "Each shard gets its own work, and one that is n
 TEST_CASE_METHOD(LabelledFleet, "A changed kubeconfig is used at once, and the old connections close") {
   join("a", "one");
   start();
-  hub.edit<Secret>("a", [&](Secret& secret) { secret.data["kubeconfig"] = Bytes{sim.cluster("b").kubeconfig()}; });
+  hub.edit<Secret>("a",
+                   [&](Secret& secret) { secret.data["kubeconfig"] = Bytes{sim.cluster("b").kubeconfig()}; });
   sim.settle();
   CHECK(on("b") == "one");
   CHECK(sim.cluster("a").server().open_watches() == 0);
 }
 
-TEST_CASE_METHOD(LabelledFleet, "A Secret with a bad or dangerous kubeconfig fails its own shard, and is not quoted") {
+TEST_CASE_METHOD(LabelledFleet,
+                 "A Secret with a bad or dangerous kubeconfig fails its own shard, and is not quoted") {
   const auto [user, cause] = GENERATE(table<std::string, std::string>({
       {"{token: [hush", "Secret default/bad"},
       {"{exec: {apiVersion: client.authentication.k8s.io/v1, command: hush}}", "exec"},
       {"{tokenFile: /hush}", "tokenFile"},
   }));
-  const auto kubeconfig = "current-context: c\ncontexts: [{name: c, context: {cluster: c, user: u}}]\n"
-                          "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]\nusers: [{name: u, user: " + user + "}]";
+  const auto kubeconfig =
+      "current-context: c\ncontexts: [{name: c, context: {cluster: c, user: u}}]\n"
+      "clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]\nusers: [{name: u, user: " +
+      user + "}]";
   join("a", "one");
   hub.create(shard_secret("bad", kubeconfig, {{"text", "two"}}));
   start();
@@ -105,8 +113,10 @@ TEST_CASE_METHOD(LabelledFleet, "Sources combine, and the first to give a name h
   join("b", "from-secret");
   const StringMap labels{{"cluster.x-k8s.io/cluster-name", "c"}, {"text", "from-capi"}};
   for (const auto* name : {"c-kubeconfig", "c-user-kubeconfig", "c-ca"})
-    hub.create(Secret{.metadata = {.name = name, .labels = labels}, .data = {{"value", Bytes{sim.cluster("c").kubeconfig()}}}});
-  family.options().shards = kubeconfig_directory(folder.path()) + kubeconfig_secrets({"default"}) + cluster_api_secrets({"default"});
+    hub.create(Secret{.metadata = {.name = name, .labels = labels},
+                      .data = {{"value", Bytes{sim.cluster("c").kubeconfig()}}}});
+  family.options().shards = kubeconfig_directory(folder.path()) + kubeconfig_secrets({"default"}) +
+                            cluster_api_secrets({"default"});
   start();
   CHECK(results == Lines{"a", "b", "c"});
   CHECK(Lines{on("a"), on("b"), on("c")} == Lines{"from-file", "from-secret", "from-capi"});
@@ -129,7 +139,8 @@ TEST_CASE_METHOD(LabelledFleet, "Metrics give each shard's health, backlog, lag 
     return "troupe_shard_" + name + R"({family="test",shard=")" + shard + "\"} ";
   };
   CHECK_THAT(metrics(), Contains(series("up", "a") + "0") && Contains(series("up", "b") + "1"));
-  CHECK_THAT(metrics(), Contains(series("failing", "b") + "1") && Contains(series("lag_seconds", "a") + "60"));
+  CHECK_THAT(metrics(),
+             Contains(series("failing", "b") + "1") && Contains(series("lag_seconds", "a") + "60"));
   CHECK_THAT(metrics(), !Contains(series("errors_total", "b") + "0"));
 
   relabel("a", "three");

@@ -14,14 +14,17 @@ using Catch::Contains;
 namespace {
 
 void annotate(TestCluster& hub, const std::string& name, const Json& value) {
-  hub.patch(template_kind, {.name = "t"}, {{"metadata", {{"annotations", {{nexus::api_group + "/" + name, value}}}}}});
+  hub.patch(template_kind, {.name = "t"},
+            {{"metadata", {{"annotations", {{nexus::api_group + "/" + name, value}}}}}});
 }
 
 void label_shard(TestCluster& hub, const std::string& shard, const std::string& region) {
   edit(hub, kinds::secret, shard, "metadata: {labels: {region: " + region + "}}");
 }
 
-std::string command_on(TestCluster& shard) { return get(shard, template_kind, "t")["spec"]["command"].string(); }
+std::string command_on(TestCluster& shard) {
+  return get(shard, template_kind, "t")["spec"]["command"].string();
+}
 
 /// "a" is in the region eu, and "b" in us.
 struct Regions : Fleet {
@@ -35,7 +38,8 @@ struct Regions : Fleet {
 };
 
 nexus::Policy policy_with(const std::string& name, const std::string& value) {
-  return nexus::policy_of(Object::from({{"metadata", {{"annotations", {{nexus::api_group + "/" + name, value}}}}}}));
+  return nexus::policy_of(
+      Object::from({{"metadata", {{"annotations", {{nexus::api_group + "/" + name, value}}}}}}));
 }
 
 }  // namespace
@@ -68,7 +72,8 @@ CLUSTER_SCENARIO("An algorithm and its Secret are only on the shards that it sel
   EVENTUALLY(fleet.synced() == json("[a, b]"));
 }
 
-CLUSTER_SCENARIO("A named shard is filled when it joins, survives a rotation, and keeps its copies when it leaves") {
+CLUSTER_SCENARIO(
+    "A named shard is filled when it joins, survives a rotation, and keeps its copies when it leaves") {
   const Regions fleet(scenario);
   remove(fleet.hub, kinds::secret, "b");
   fleet.create_t();
@@ -96,7 +101,8 @@ CLUSTER_SCENARIO("A named shard is filled when it joins, survives a rotation, an
   CHECK(contents(fleet.b) == Fleet::all_of_t());
 }
 
-CLUSTER_SCENARIO("A dead shard that is deselected does not keep an algorithm from being ready, and is emptied later") {
+CLUSTER_SCENARIO(
+    "A dead shard that is deselected does not keep an algorithm from being ready, and is emptied later") {
   const Regions fleet(scenario);
   fleet.converge();
   scenario.take_down("b");
@@ -118,17 +124,19 @@ CLUSTER_SCENARIO("A paused algorithm is left as it is on the shards until it is 
   scenario.settle();
   CHECK(Lines{command_on(fleet.a), command_on(fleet.b)} == Lines{"run", "by-hand"});
   annotate(fleet.hub, "paused", "false");
-  EVENTUALLY(command_on(fleet.a) == "second" && command_on(fleet.b) == "second");
+  EVENTUALLY((command_on(fleet.a) == "second" && command_on(fleet.b) == "second"));
 }
 
 CLUSTER_SCENARIO("A kept algorithm outlasts its original, pruning included") {
   const Regions fleet(scenario);
   fleet.converge();
   annotate(fleet.hub, "keep-on-delete", "true");
-  EVENTUALLY(nexus::is_kept(get(fleet.a, template_kind, "t")) && nexus::is_kept(get(fleet.b, template_kind, "t")));
+  EVENTUALLY((nexus::is_kept(get(fleet.a, template_kind, "t")) &&
+             nexus::is_kept(get(fleet.b, template_kind, "t"))));
   remove(fleet.hub, template_kind, "t");
   scenario.settle();
-  create(fleet.a, template_kind, "orphan", "metadata: {labels: " + labels_of_hub("hub") + "}\n" + bare_template);
+  create(fleet.a, template_kind, "orphan",
+         "metadata: {labels: " + labels_of_hub("hub") + "}\n" + bare_template);
   scenario.restart();
   EVENTUALLY(!get(fleet.a, template_kind, "orphan"));
   scenario.settle();
@@ -160,14 +168,23 @@ TEST_CASE("Stages take the shards that they match or count, and a last count rep
   const std::vector<ShardInfo> shards{{"a"}, {"b"}, {"c", {{"canary", "yes"}}}, {"d"}, {"e"}, {"f"}, {"g"}};
   using Stages = std::vector<Lines>;
   CHECK(policy_with("rollout", "canary").stages(shards) == Stages{{"c"}, {"a", "b", "d", "e", "f", "g"}});
-  CHECK(policy_with("rollout", "canary=yes;\r\n none; 1; 3;").stages(shards) == Stages{{"c"}, {"a"}, {"b", "d", "e"}, {"f", "g"}});
+  CHECK(policy_with("rollout", "canary=yes;\r\n none; 1; 3;").stages(shards) ==
+        Stages{{"c"}, {"a"}, {"b", "d", "e"}, {"f", "g"}});
 }
 
 TEST_CASE("An annotation that cannot be meant is refused by name") {
-  const auto [name, value] = GENERATE(table<std::string, std::string>({
-      {"shards", " , "}, {"shards", "a b"}, {"shards", "region=eu"}, {"shards", "[a]"}, {"shard-selector", ""},
-      {"shard-selector", std::string(20'000, 'a')}, {"rollout", "0"}, {"rollout", "25%"}, {"rollout", "99999999999999999999"},
-      {"paused", "yes"}, {"keep-on-delete", "True"}}));
+  const auto [name, value] =
+      GENERATE(table<std::string, std::string>({{"shards", " , "},
+                                                {"shards", "a b"},
+                                                {"shards", "region=eu"},
+                                                {"shards", "[a]"},
+                                                {"shard-selector", ""},
+                                                {"shard-selector", std::string(20'000, 'a')},
+                                                {"rollout", "0"},
+                                                {"rollout", "25%"},
+                                                {"rollout", "99999999999999999999"},
+                                                {"paused", "yes"},
+                                                {"keep-on-delete", "True"}}));
   CHECK_THROWS_WITH(policy_with(name, value), Contains("/" + name + ": "));
 }
 
@@ -186,7 +203,8 @@ TEST_CASE("Placement, joining, rotation and leaving reach the same end whatever 
     create(hub, template_kind, "t", algorithm_using(template_kind, {"s"}));
     annotate(hub, "shard-selector", "region=eu");
     annotate(hub, "rollout", "1");
-    sim.run(nexus::make_family({.shard_config_path = "", .shard_secrets = "default", .ns = "default"}), {.replicas = 2});
+    sim.run(nexus::make_family({.shard_config_path = "", .shard_secrets = "default", .ns = "default"}),
+            {.replicas = 2});
     sim.advance(5s);
 
     join("c", "eu");
@@ -194,7 +212,8 @@ TEST_CASE("Placement, joining, rotation and leaving reach the same end whatever 
     hub.edit<Secret>("b", [](Secret& secret) { secret.data["kubeconfig"] = Bytes{"expired"}; });
     edit(hub, kinds::secret, "s", "data: {one: Mg==}");
     sim.advance(5s);
-    hub.edit<Secret>("b", [&](Secret& secret) { secret.data["kubeconfig"] = Bytes{sim.cluster("b").kubeconfig()}; });
+    hub.edit<Secret>(
+        "b", [&](Secret& secret) { secret.data["kubeconfig"] = Bytes{sim.cluster("b").kubeconfig()}; });
     remove(hub, kinds::secret, "leaving");
   };
   CHECK(testing::explore(play, {.faults = {.rate = 0.1}, .settling = {.quiet = 45s}}).seeds > 0);
@@ -203,5 +222,6 @@ TEST_CASE("Placement, joining, rotation and leaving reach the same end whatever 
   play(sim);
   sim.settle();
   CHECK(contents(sim.cluster("a")).empty());
-  for (const auto* name : {"b", "c"}) CHECK(get(sim.cluster(name), kinds::secret, "s")["data"]["one"].is("Mg=="));
+  for (const auto* name : {"b", "c"})
+    CHECK(get(sim.cluster(name), kinds::secret, "s")["data"]["one"].is("Mg=="));
 }

@@ -1,0 +1,3 @@
+#include "controller.hpp"
+
+int main(int argc, char** argv) { return troupe::run(argc, argv, database::make_family()); }

@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+if(NOT DEFINED CMAKE_CXX_COMPILER AND NOT DEFINED ENV{CXX})
+  find_program(CMAKE_CXX_COMPILER NAMES clang++-19 clang++ c++)
+endif()
+project(starter LANGUAGES CXX)
+
+set(TROUPE_GIT_URL "" CACHE STRING "Build Troupe from this repository, in place of an installed one")
+set(TROUPE_GIT_TAG main CACHE STRING "Its branch, tag or commit")
+if(TROUPE_GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(troupe GIT_REPOSITORY ${TROUPE_GIT_URL} GIT_TAG ${TROUPE_GIT_TAG})
+  FetchContent_MakeAvailable(troupe)
+else()
+  find_package(troupe REQUIRED)
+endif()
+
+add_executable(starter main.cpp)
+target_link_libraries(starter PRIVATE troupe::troupe)
+
+enable_testing()
+add_executable(starter_test starter_test.cpp)
+target_link_libraries(starter_test PRIVATE troupe::testing)
+add_test(NAME starter_test COMMAND starter_test)
