@@ -67,8 +67,6 @@ class RoleRules {
     allow(includes(writes, Writes::patch), {"patch"});
     allow(includes(writes, Writes::remove), {"delete"});
     allow(includes(writes, Writes::status) && !has_status, status_verbs);
-    allow(includes(writes, Writes::bind), {"bind"});
-    allow(includes(writes, Writes::escalate), {"escalate"});
     add(right, access.view.ns);
     if (includes(writes, Writes::token)) add({right.group, {plural + "/token"}, {"create"}}, access.view.ns);
     if (includes(writes, Writes::status) && has_status && !lacks_status(access.kind))
