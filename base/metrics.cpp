@@ -8,6 +8,7 @@
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/metric_family.h>
+#include <prometheus/summary.h>
 #include <prometheus/text_serializer.h>
 
 #include <troupe/base/error.hpp>
@@ -19,6 +20,7 @@ void Counter::add(double amount) const { series_->Increment(amount); }
 void Gauge::set(double value) const { series_->Set(value); }
 void Gauge::add(double amount) const { series_->Increment(amount); }
 void Histogram::observe(double value) const { series_->Observe(value); }
+void Summary::observe(double value) const { series_->Observe(value); }
 
 // The library's own registry owns its series and scans a family to remove one, so they are kept here.
 struct Metrics::Registry : std::enable_shared_from_this<Registry> {
@@ -91,6 +93,12 @@ Counter Metrics::counter(const std::string& name, const std::string& help, const
 
 Gauge Metrics::gauge(const std::string& name, const std::string& help, const Labels& labels) {
   return Gauge(registry_->find_or_add<prometheus::Gauge>(name, help, labels));
+}
+
+Summary Metrics::summary(const std::string& name, const std::string& help, const Labels& labels) {
+  const prometheus::Summary::Quantiles with_errors{{0.5, 0.05}, {0.9, 0.01}, {0.99, 0.001}};
+  return Summary(
+      registry_->find_or_add<prometheus::Summary>(name, help, labels, with_errors, std::chrono::minutes(10)));
 }
 
 Histogram Metrics::histogram(const std::string& name, const std::string& help, const Labels& labels,

@@ -12,6 +12,7 @@ namespace prometheus {
 class Counter;
 class Gauge;
 class Histogram;
+class Summary;
 }  // namespace prometheus
 
 namespace troupe {
@@ -45,6 +46,16 @@ class Histogram {
   std::shared_ptr<prometheus::Histogram> series_;
 };
 
+/// The median, 90th and 99th percentile of the last ten minutes.
+class Summary {
+ public:
+  explicit Summary(std::shared_ptr<prometheus::Summary> series) : series_(std::move(series)) {}
+  void observe(double value) const;
+
+ private:
+  std::shared_ptr<prometheus::Summary> series_;
+};
+
 /// A registry. Asking twice for one name and labels gives the same series. Series may outlive it.
 class Metrics {
  public:
@@ -54,6 +65,7 @@ class Metrics {
 
   Counter counter(const std::string& name, const std::string& help, const Labels& labels = {});
   Gauge gauge(const std::string& name, const std::string& help, const Labels& labels = {});
+  Summary summary(const std::string& name, const std::string& help, const Labels& labels = {});
   Histogram histogram(const std::string& name, const std::string& help, const Labels& labels,
                       const std::vector<double>& bucket_bounds);
 

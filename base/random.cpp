@@ -15,7 +15,8 @@ std::string secure_random_bytes(std::size_t count) {
 
 std::string secure_random_hex(std::size_t bytes) {
   std::string text;
-  for (const auto byte : secure_random_bytes(bytes)) text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
+  for (const auto byte : secure_random_bytes(bytes))
+    text += fmt::format("{:02x}", static_cast<unsigned char>(byte));
   return text;
 }
 

@@ -81,6 +81,12 @@ void Settings::own_file(std::function<std::filesystem::path(const StringMap& env
   section_->own_file = std::move(locate);
 }
 
+bool Settings::given(std::string_view name) const {
+  const auto* setting = section_->find(name);
+  if (setting == nullptr) throw Error("there is no setting " + std::string(name));
+  return setting->handle.given();
+}
+
 std::optional<std::string> Settings::parse(const Invocation& invocation) {
   if (!section_->name.empty()) throw Error("only the root of the settings can parse");
   std::vector<Section*> all{section_.get()};

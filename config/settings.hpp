@@ -88,6 +88,9 @@ class Settings {
   /// keys only warn.
   void own_file(std::function<std::filesystem::path(const StringMap& environment)> locate);
 
+  /// After parse(): Setting::given() of this section's setting `name`.
+  bool given(std::string_view name) const;
+
   /// Call it on the root. Returns the text to print for --help or --version, or else sets the targets.
   /// `""` in a file means unset, while an empty flag or variable is an empty value.
   /// Throws ErrorKind::usage with one line that names the flag, the variable, or the file and key.

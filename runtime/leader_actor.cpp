@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/runtime/leader_actor.hpp>
 
 namespace troupe {
@@ -35,7 +36,34 @@ LeaderActor::LeaderActor(ActorRef<LeaderActor> self, std::shared_ptr<const Hoste
 void LeaderActor::start() { life_ = self_.run(live()); }
 
 void LeaderActor::publish(FamilyStatus::Phase phase, std::string problem) {
-  options_.on_status({family_->family.name(), phase, std::move(problem)});
+  const bool may_lead = phase == syncing || phase == running;
+  status_ = {family_->family.name(), phase, std::move(problem),
+             may_lead ? status_.lease_expiry : std::nullopt};
+  options_.on_status(status_);
+}
+
+void LeaderActor::lead_until(Instant until) {
+  may_write_until_ = until;
+  if (term_) term_->extend(until);
+  status_.lease_expiry = until - options_.lease->renew_deadline + options_.lease->duration;
+  options_.on_status(status_);
+}
+
+Task<std::optional<Error>> LeaderActor::check_required_crds() {
+  for (const auto& name : family_->family.options().required_crds) {
+    for (auto retry = first_retry;; retry = std::min(retry * 2, longest_retry)) {
+      const auto crd =
+          co_await attempt(hub_->client()->get(kinds::custom_resource_definition, {.name = name}));
+      if (crd && *crd) break;
+      if (crd)
+        co_return Error(
+            fmt::format(R"(customresourcedefinitions.apiextensions.k8s.io "{}" not found)", name));
+      if (const auto code = crd.error().status().code; code == 401 || code == 403) co_return crd.error();
+      publish(checking, crd.error().what());
+      co_await sleep_for(retry);
+    }
+  }
+  co_return std::nullopt;
 }
 
 Task<std::vector<Kind>> LeaderActor::missing_kinds() {
@@ -61,6 +89,8 @@ Task<std::vector<Kind>> LeaderActor::missing_kinds() {
 
 Task<> LeaderActor::live() {
   const auto& name = family_->family.name();
+  if (const auto problem = co_await check_required_crds())
+    co_return publish(failed, problem->during("check crd whether exist failed").what());
   auto missing = co_await missing_kinds();
   for (auto waited = 0ns; !missing.empty() && waited < wait_for_crds; waited += crd_poll) {
     co_await sleep_for(crd_poll);
@@ -78,12 +108,9 @@ Task<> LeaderActor::live() {
   while (!stopping_) {
     publish(standing_by);
     log::info("waiting for the Lease", {{"family", name}, {"lease", options_.lease->lease.str()}});
-    may_write_until_ = co_await elector_->acquire();
+    lead_until(co_await elector_->acquire());
     begin_term();
-    const auto reason = co_await elector_->hold([this](Instant until) {
-      may_write_until_ = until;
-      if (term_) term_->extend(until);
-    });
+    const auto reason = co_await elector_->hold([this](Instant until) { lead_until(until); });
     end_term();
     log::error("lost the Lease and stopped all work", {{"family", name}, {"reason", reason}});
   }

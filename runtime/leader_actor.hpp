@@ -44,6 +44,8 @@ class LeaderActor {
  private:
   Task<> live();
   Task<std::vector<Kind>> missing_kinds();
+  Task<std::optional<Error>> check_required_crds();
+  void lead_until(Instant until);
   void begin_term();
   void end_term();
   Task<> hand_over(bool release);
@@ -55,6 +57,7 @@ class LeaderActor {
   Options options_;
   std::optional<Elector> elector_;
 
+  FamilyStatus status_;
   Instant may_write_until_ = Instant::max();
   std::uint64_t term_number_ = 0;
   std::optional<Term> term_;

@@ -12,6 +12,7 @@ using enum FamilyStatus::Phase;
 
 // Beyond the workers, for watches that are starting, lists and Events.
 constexpr std::size_t spare_requests = 8;
+constexpr Duration lease_tolerance = 20s;
 
 bool is_over(const FamilyStatus& status) { return status.phase == stopped || status.phase == failed; }
 
@@ -24,8 +25,9 @@ std::vector<std::string> field_managers(const std::vector<Family>& families) {
   return {names.begin(), names.end()};
 }
 
-ClientOptions client_options(const std::vector<Family>& families) {
-  ClientOptions options{.max_in_flight = spare_requests};
+ClientOptions client_options(const std::vector<Family>& families, const ManagerOptions& manager) {
+  ClientOptions options{.max_in_flight = spare_requests,
+                        .rate = {manager.requests_per_second, manager.request_burst}};
   if (families.size() == 1) options.user_agent = families.front().options().field_manager + "/troupe";
   for (const auto& family : families) {
     options.max_in_flight += static_cast<std::size_t>(std::max(family.options().scheduling.workers, 0));
@@ -116,7 +118,7 @@ Manager::Manager(const std::shared_ptr<Host>& host, std::vector<Family> families
       Cluster::Options{.shard = {.name = "hub",
                                  .watches = {.streaming_lists = host->streaming_lists},
                                  .on_health = on_health},
-                       .client = client_options(families),
+                       .client = client_options(families, options),
                        .on_crash = fail_all});
 
   const auto managers = field_managers(families);
@@ -151,9 +153,17 @@ bool Manager::finished() const { return std::ranges::all_of(families(), is_over)
 
 std::optional<std::string> Manager::not_ready() const {
   if (auto problem = statuses_->hub_problem()) return problem;
-  for (const auto& [name, phase, problem] : families()) {
-    if (!problem.empty()) return fmt::format("{}: {}", name, problem);
-    if (phase == checking) return name + ": checking for its CRDs";
+  for (const auto& family : families()) {
+    if (!family.problem.empty()) return fmt::format("{}: {}", family.name, family.problem);
+    if (family.phase == checking) return family.name + ": checking for its CRDs";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Manager::stuck_as_leader(Instant now) const {
+  for (const auto& family : families()) {
+    if (family.lease_expiry && now > *family.lease_expiry + lease_tolerance)
+      return family.name + ": still leading, though its Lease ran out over 20 s ago";
   }
   return std::nullopt;
 }

@@ -19,6 +19,9 @@ struct ManagerOptions {
   /// For the families that name none of their own. None for all.
   std::vector<std::string> namespaces;
   Duration shutdown_grace = 30s;
+  /// Bounds requests to the hub, but for those of Leases and watches; 0 for no bound.
+  double requests_per_second = 0;
+  int request_burst = 1;
   /// Is called once, on any thread, when every family has stopped or failed.
   std::function<void()> on_finished;
 };
@@ -29,6 +32,8 @@ struct FamilyStatus {
   std::string name;
   Phase phase = Phase::checking;
   std::string problem;
+  /// While this replica takes itself for the holder.
+  std::optional<Instant> lease_expiry;
 };
 
 /// Runs families against a hub. One that fails leaves the others running. Safe on any thread.
@@ -50,6 +55,8 @@ class Manager {
   bool finished() const;
   /// Why the process is not ready to work, if it is not. Standing by for a Lease counts as ready.
   std::optional<std::string> not_ready() const;
+  /// Names a family that has failed to step down: its Lease ran out over 20 s before `now`.
+  std::optional<std::string> stuck_as_leader(Instant now) const;
 
  private:
   class Statuses;

@@ -21,6 +21,8 @@ class Program {
   Webhooks& webhooks() { return webhooks_; }
   /// In a `make`: the family is only to be described, so it must not need its files or a cluster.
   bool describing() const { return describing_; }
+  /// In a `make`: there is no other family, so this one may give its own defaults to `options()`.
+  bool runs_one_family() const { return makers_.size() == 1; }
 
   /// With `crds` or `rbac` as the first argument, prints those. Otherwise runs the families. Returns the exit
   /// status: 0 after SIGTERM or SIGINT, 1 for a failure, 2 for bad usage, 3 if `--once` found changes.

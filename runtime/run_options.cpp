@@ -30,6 +30,10 @@ void RunOptions::declare(Settings& settings) {
   settings.add("kubeconfig", kubeconfig,
                "The cluster to work on; else KUBECONFIG, the pod's own cluster, or ~/.kube/config");
   settings.add("context", context, "The kubeconfig's context, if not its current one");
+  settings.add("server", server, "The API server's URL, in place of the kubeconfig's");
+  settings.add("kube-api-qps", kube_api_qps, "Requests a second to the cluster; 0 for no limit").at_least(0);
+  settings.add("kube-api-burst", kube_api_burst, "Requests that may come at once under that limit")
+      .at_least(1);
   settings.add("watch-namespaces", watch_namespaces, "Watch only these namespaces").check(check_namespace);
   settings.add(
       "dry-run", dry_run,

@@ -11,6 +11,9 @@ namespace troupe {
 struct RunOptions {
   std::string kubeconfig;
   std::string context;
+  std::string server;
+  double kube_api_qps = 0;
+  int kube_api_burst = 100;
   std::vector<std::string> watch_namespaces;
   bool dry_run = false;
   bool once = false;

@@ -28,12 +28,21 @@ std::string new_identity(Executor& executor) {
                      hex.substr(13, 3), hex.substr(17, 3), hex.substr(20));
 }
 
+ClusterConfig hub_config(const RunOptions& options, const StringMap& environment) {
+  // Credentials that were merely found are not sent to another server.
+  if (!options.server.empty() && options.kubeconfig.empty()) return {.server = options.server};
+  auto config = load_cluster_config(
+      {.kubeconfig = options.kubeconfig, .context = options.context, .environment = environment});
+  if (!options.server.empty()) config.server = options.server;
+  return config;
+}
+
 ManagerOptions manager_options(const RunOptions& options, const StringMap& environment) {
-  ManagerOptions result{
-      .hub = load_cluster_config(
-          {.kubeconfig = options.kubeconfig, .context = options.context, .environment = environment}),
-      .namespaces = options.watch_namespaces,
-      .shutdown_grace = options.shutdown_grace};
+  ManagerOptions result{.hub = hub_config(options, environment),
+                        .namespaces = options.watch_namespaces,
+                        .shutdown_grace = options.shutdown_grace,
+                        .requests_per_second = options.kube_api_qps,
+                        .request_burst = options.kube_api_burst};
   std::erase(result.namespaces, "");
   if (options.leader_elect) {
     result.election = {options.leader_election_namespace, options.lease_duration, options.renew_deadline,
@@ -54,6 +63,32 @@ std::unique_ptr<HttpServer> listen(LiveExecutor& executor, const std::string& wh
   } catch (const Error& error) {
     throw error.during(fmt::format("--{}-bind-address", what));
   }
+}
+
+class ProbesAndMetrics final : public Transport {
+ public:
+  ProbesAndMetrics(std::shared_ptr<Transport> probes, std::shared_ptr<Transport> metrics)
+      : probes_(std::move(probes)), metrics_(std::move(metrics)) {}
+
+  Handle send(HttpRequest request, OnResponse on_response) override {
+    auto& handler = request.target.starts_with("/metrics") ? *metrics_ : *probes_;
+    return handler.send(std::move(request), std::move(on_response));
+  }
+
+ private:
+  std::shared_ptr<Transport> probes_;
+  std::shared_ptr<Transport> metrics_;
+};
+
+/// Given one address, they share a listener.
+std::array<std::unique_ptr<HttpServer>, 2> serve_probes_and_metrics(
+    LiveExecutor& executor, const RunOptions& options, const std::shared_ptr<Transport>& probes,
+    const std::shared_ptr<Transport>& metrics) {
+  const auto& address = options.health_probe_bind_address;
+  if (address == options.metrics_bind_address && !address.ends_with(":0"))
+    return {listen(executor, "health-probe", address, std::make_shared<ProbesAndMetrics>(probes, metrics))};
+  return {listen(executor, "health-probe", address, probes),
+          listen(executor, "metrics", options.metrics_bind_address, metrics)};
 }
 
 [[noreturn]] void exit_at_once(std::string_view why) {
@@ -95,9 +130,9 @@ std::unique_ptr<WebhookServer> serve_webhooks(const Webhooks& webhooks, const Ru
 }
 
 void throw_if_failed(const std::vector<FamilyStatus>& families) {
-  for (const auto& [name, phase, problem] : families) {
-    if (phase == FamilyStatus::Phase::failed)
-      throw Error(families.size() == 1 ? problem : fmt::format("{}: {}", name, problem));
+  for (const auto& family : families) {
+    if (family.phase == FamilyStatus::Phase::failed)
+      throw Error(families.size() == 1 ? family.problem : fmt::format("{}: {}", family.name, family.problem));
   }
 }
 
@@ -128,9 +163,8 @@ int serve(std::vector<Family> families, const Webhooks& webhooks, const RunOptio
   const auto probes = std::make_shared<Probes>();
   probes->add_liveness("scheduler", scheduler_check(scheduler, options.stall_limit));
   probes->add_readiness("families", [] { return "starting"; });
-  const auto probe_server = listen(side_thread, "health-probe", options.health_probe_bind_address, probes);
-  const auto metrics_server =
-      listen(side_thread, "metrics", options.metrics_bind_address, metrics_endpoint(host->metrics));
+  const auto listeners =
+      serve_probes_and_metrics(side_thread, options, probes, metrics_endpoint(host->metrics));
   const auto webhook_server = serve_webhooks(webhooks, options, settings.hub, environment, host->metrics);
   const auto observed = std::make_shared<Observed>(host);
   const auto admin_server =
@@ -139,6 +173,8 @@ int serve(std::vector<Family> families, const Webhooks& webhooks, const RunOptio
   manager.emplace(host, std::move(families), std::move(settings));
   const Handle observing = observed->observe(*manager);
   probes->add_readiness("families", [&manager] { return manager->not_ready(); });
+  if (options.leader_elect)
+    probes->add_liveness("leaderElection", [&] { return manager->stuck_as_leader(scheduler.now()); });
 
   std::optional<int> status;
   if (options.once) status = rehearsal.run_to_the_end(side_thread, observed, signals);

@@ -230,7 +230,8 @@ std::shared_ptr<Transport> make_authenticated_client(LiveExecutor& executor, Exe
                                                               : parse_proxy_url(config.proxy_url),
                             .tls_server_name = config.tls_server_name,
                             // On one machine, compressing costs more than it saves.
-                            .compression = !config.disable_compression && !is_loopback(server.address.host)};
+                            .compression = !config.disable_compression && !is_loopback(server.address.host),
+                            .max_body_bytes = config.max_reply_bytes};
   return std::make_shared<Authenticator>(executor, clock,
                                          without_unused_credentials(std::move(config), server),
                                          std::move(options), std::move(environment));

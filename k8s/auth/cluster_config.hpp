@@ -57,6 +57,7 @@ struct ClusterConfig {
   bool insecure_skip_tls_verify = false;
   std::string proxy_url;  ///< Replaces the environment's proxy settings.
   bool disable_compression = false;
+  std::size_t max_reply_bytes = std::size_t{512} << 20;  ///< Of a body that is not streamed.
 
   std::filesystem::path certificate_file;
   std::string certificate_data;

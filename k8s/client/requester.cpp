@@ -70,7 +70,10 @@ Task<HttpResponse> Requester::send(Call call) {
 
 Task<Result<HttpResponse>> Requester::send_once(const Call& call, Duration timeout) {
   Handle permit;
-  if (!call.options.urgent) permit = co_await budget_.acquire();
+  if (!call.options.urgent) {
+    permit = co_await budget_.acquire();
+    if (const auto wait = wait_for_turn(); wait > 0s) co_await sleep_for(wait);
+  }
   try {
     if (call.options.before_send) call.options.before_send();
     auto response = co_await wait_for<HttpResponse>(
@@ -83,6 +86,19 @@ Task<Result<HttpResponse>> Requester::send_once(const Call& call, Duration timeo
     if (error.no_answer()) count(call.request.method, 0);
     co_return std::unexpected(error);
   }
+}
+
+Duration Requester::wait_for_turn() {
+  const auto& [per_second, burst] = options_.rate;
+  if (per_second <= 0) return 0s;
+  // Bounded, so that no rate or burst overflows the clock.
+  const auto time_for = [&](double tokens) {
+    return std::chrono::duration_cast<Duration>(std::min(tokens / per_second, 1e8) * 1.0s);
+  };
+  const auto now = executor_.now();
+  const std::scoped_lock lock(mutex_);
+  bucket_full_at_ = std::max(bucket_full_at_, now) + time_for(1);
+  return bucket_full_at_ - now - time_for(burst);
 }
 
 void Requester::count(const std::string& method, int code) {

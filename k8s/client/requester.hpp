@@ -12,6 +12,12 @@
 
 namespace troupe {
 
+/// A token bucket.
+struct RequestRate {
+  double per_second = 0;  ///< 0 for no limit.
+  int burst = 1;
+};
+
 struct ClientOptions {
   std::string host;  ///< For metrics and logs.
   std::string user_agent = "troupe";
@@ -19,6 +25,7 @@ struct ClientOptions {
   Duration request_timeout = 65s;
   /// With HTTP/1.1, also the bound on connections other than watches.
   std::size_t max_in_flight = 32;
+  RequestRate rate;
   /// Called, on any thread, when a request gets no answer.
   std::function<void()> on_no_answer;
 };
@@ -55,6 +62,7 @@ class Requester {
 
  private:
   Task<Result<HttpResponse>> send_once(const Call& call, Duration timeout);
+  Duration wait_for_turn();
   void count(const std::string& method, int code);
   void log_warnings(const HttpResponse& response);
 
@@ -66,6 +74,7 @@ class Requester {
   std::atomic<Instant> last_answer_{Instant::min()};
 
   std::mutex mutex_;
+  Instant bucket_full_at_ = Instant::min();
   std::map<std::pair<std::string, int>, Counter> requests_;
   std::set<std::size_t> warnings_seen_;
 };

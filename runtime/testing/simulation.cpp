@@ -73,9 +73,9 @@ bool has_family_in(const World& world, FamilyStatus::Phase phase) {
 void require_no_failed_family(World& world) {
   for (const auto& replica : world.replicas) {
     if (replica->manager() == nullptr) continue;
-    for (const auto& [name, phase, problem] : replica->manager()->families()) {
-      if (phase == FamilyStatus::Phase::failed)
-        throw world.failure(fmt::format("The family {} has failed: {}.", name, problem));
+    for (const auto& family : replica->manager()->families()) {
+      if (family.phase == FamilyStatus::Phase::failed)
+        throw world.failure(fmt::format("The family {} has failed: {}.", family.name, family.problem));
     }
   }
 }

@@ -63,5 +63,13 @@ TEST_CASE("Series come and go on many threads, and may outlive their registry") 
   total.add();
 }
 
+TEST_CASE("A summary gives three quantiles, a sum and a count") {
+  Metrics metrics;
+  const auto summary = metrics.summary("took", "", {{"phase", "a"}});
+  for (int i = 0; i < 10; ++i) summary.observe(2);
+  CHECK_THAT(metrics.render(), Contains("# TYPE took summary") && Contains("took_sum{phase=\"a\"} 20\n") &&
+                                   Contains("took{phase=\"a\",quantile=\"0.9\"} 2\n"));
+}
+
 }  // namespace
 }  // namespace troupe

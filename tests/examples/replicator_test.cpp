@@ -28,7 +28,7 @@ CLUSTER_SCENARIO("The replicator keeps annotated objects on the selected shards,
   a.edit<ConfigMap>("c", [](ConfigMap& copy) { copy.data["colour"] = "drifted"; });
   EVENTUALLY(colour_on(a) == "red");
   hub.edit<Secret>("s", [&](Secret& original) { original.metadata.annotations = to("region in (us"); });
-  EVENTUALLY(scenario.logs().contains("region in (us"));
+  EVENTUALLY(scenario.logs().contains("invalid label selector"));
   CHECK(a.get<Secret>("s"));
   hub.edit<Secret>("s", [&](Secret& original) { original.metadata.annotations = to("region=us"); });
   EVENTUALLY((b.get<Secret>("s") && !a.get<Secret>("s")));

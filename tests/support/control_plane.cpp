@@ -78,6 +78,11 @@ bool control_plane_or_skip() {
   return skip(check.errors);
 }
 
+std::string control_plane_program(const std::string& name) {
+  const auto* code = "import sys, toolbox; print(toolbox.control_plane_program(sys.argv[1]), end='')";
+  return run({"python3", "-c", code, name}, "", {.directory = TROUPE_SOURCE_DIR "/scripts"}).output;
+}
+
 std::filesystem::path upstream_data() { return process_environment()["TROUPE_UPSTREAM_DATA"]; }
 bool upstream_data_or_skip() { return !upstream_data().empty() || skip("TROUPE_UPSTREAM_DATA is not set"); }
 

@@ -22,6 +22,8 @@ namespace troupe::test {
 
 bool control_plane_or_skip();
 bool upstream_data_or_skip();
+/// The path of "etcd", "etcdctl" or "kubectl".
+std::string control_plane_program(const std::string& name);
 /// The folder with the original operators' CRDs and manifests, a subfolder for each family.
 std::filesystem::path upstream_data();
 

@@ -6,8 +6,10 @@
 #include <troupe/actors/core/api/cluster_view.hpp>
 #include <troupe/actors/core/api/outcome.hpp>
 #include <troupe/actors/core/api/shards.hpp>
+#include <troupe/actors/core/api/waker.hpp>
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
+#include <troupe/base/metrics.hpp>
 #include <troupe/k8s/client/events.hpp>
 #include <troupe/k8s/http/transport.hpp>
 
@@ -24,7 +26,7 @@ struct HttpOptions {
   Duration timeout = 30s;
   /// By default, any method but GET and HEAD does. In a dry run such a request is answered with an empty 200.
   std::optional<bool> changes_something;
-  /// A CA, credentials or a proxy; its `server` is ignored.
+  /// A CA, credentials, a proxy or a limit on replies; its `server` is ignored.
   ClusterConfig connection;
 };
 
@@ -56,10 +58,17 @@ class Context : public ClusterView {
 
   const Key& key() const;
   Time now() const;
+  /// The monotonic clock, for intervals that whole seconds would blur.
+  Instant instant() const;
+  /// Asks the cluster, which answers with something like "v1.34.3".
+  Task<std::string> server_version();
   /// Seeded in a simulation. Not for secrets.
   std::uint64_t random() const;
   /// Adds the controller, the key and the pass's id to the line.
   void log(log::Level level, std::string_view message, log::Fields fields = {}) const;
+
+  /// What /metrics serves. A series lasts while a copy of it does: keep one in state() or shared().
+  Metrics& metrics() const;
 
   /// Records a Kubernetes Event in the background; it never blocks or fails.
   void event(const Object& regarding, EventType type, std::string reason, std::string note);
@@ -84,6 +93,21 @@ class Context : public ClusterView {
   /// Keeps out the family's other passes that ask for the same name, until the Handle is dropped.
   Task<Handle> lock(std::string name);
 
+  /// This reconciler runs again when a Waker raises `signal`: for state that no cache holds.
+  void subscribe(std::string_view signal);
+  Waker waker() const;
+  /// Runs `task` beyond this pass, until the Handle is dropped: keep that in state(). It may only read and
+  /// wake.
+  Handle background(std::string name, Task<> task);
+  /// Nothing that this pass writes is stored.
+  bool dry_run() const;
+
+  /// Awaits a callback API, as wait_for() does, behind the gate. Empty if the call is skipped.
+  template <class T, class Start>
+  Task<std::optional<T>> call(OutsideCall what, Start start, Duration timeout = {}) {
+    if (!admit(what)) co_return std::nullopt;
+    co_return co_await wait_for<T>(std::move(start), timeout);
+  }
   /// Runs `call()` on a bounded pool. For computing and reading; a change needs the form below.
   template <class Call>
   auto blocking(Call call) {

@@ -101,6 +101,18 @@ Controller& Controller::deadline(Duration limit) {
   return *this;
 }
 
+Controller& Controller::per_namespace(int passes) {
+  if (passes <= 0)
+    throw Error(fmt::format(R"(controller "{}": the passes for a namespace must be above zero)", spec_.name));
+  spec_.per_namespace = passes;
+  return *this;
+}
+
+Controller& Controller::queue_gauge(std::string name) {
+  spec_.queue_gauge = std::move(name);
+  return *this;
+}
+
 Controller& Controller::resync(Duration period) {
   if (period <= 0s)
     throw Error(fmt::format(R"(controller "{}": the resync period must be above zero)", spec_.name));

@@ -46,6 +46,8 @@ struct ControllerSpec {
   Reconcile clean_up;
   Duration deadline = 5min;
   Duration resync = 10h;
+  std::string queue_gauge;
+  int per_namespace = 0;
 };
 
 /// Declares what a controller needs. Caches, the start-up check of CRDs and RBAC rules all follow from this,
@@ -81,8 +83,14 @@ class Controller {
   }
   /// A pass that takes longer is cancelled, and counts as failed.
   Controller& deadline(Duration limit);
+  /// At most this many objects of one namespace have a pass at once, so that one whose passes hang cannot
+  /// take every worker.
+  Controller& per_namespace(int passes);
   /// Every object gets a pass this often, give or take a tenth.
   Controller& resync(Duration period);
+  /// Also publishes how many objects wait for a pass under this name, for the dashboards of a replaced
+  /// operator.
+  Controller& queue_gauge(std::string name);
 
   const ControllerSpec& spec() const { return spec_; }
 

@@ -29,6 +29,8 @@ struct FamilyOptions {
   std::vector<std::string> replaced_managers;
   /// By default the family's name. To replace a Go operator, use its Lease.
   std::string lease_name;
+  /// CRDs, by name, that are looked up before all else. The first that is missing fails the family at once.
+  std::vector<std::string> required_crds;
   /// None for those of `--watch-namespaces`, or else all.
   std::vector<std::string> namespaces;
   EventApi event_api = EventApi::events_v1;

@@ -32,11 +32,21 @@ Time Context::now() const {
   return std::chrono::floor<std::chrono::seconds>(pass().host().executor.wall_time());
 }
 
+Instant Context::instant() const { return pass().host().executor.now(); }
+
+Task<std::string> Context::server_version() {
+  auto& requester = pass().controller().local.cluster->client()->requester();
+  const auto reply = co_await requester.send({.request = {.target = "/version"}, .repeatable = true});
+  co_return Object::parse(reply.body)["gitVersion"].string();
+}
+
 std::uint64_t Context::random() const { return pass().host().executor.random(); }
 
 void Context::log(log::Level level, std::string_view message, log::Fields fields) const {
   pass().log(level, message, fields);
 }
+
+Metrics& Context::metrics() const { return pass().host().metrics; }
 
 void Context::event(const Object& regarding, EventType type, std::string reason, std::string note) {
   if (pass().host().dry_run) return;
@@ -94,9 +104,13 @@ Task<HttpResponse> Context::http(std::string url, HttpRequest request, HttpOptio
   if (!admit({name, options.changes_something.value_or(!reads)})) co_return HttpResponse();
   try {
     const auto transport = pass().family().connect(options.connection);
-    co_return co_await wait_for<HttpResponse>(
+    auto response = co_await wait_for<HttpResponse>(
         [&](const Reply<HttpResponse>& reply) { return transport->send(std::move(request), reply); },
         options.timeout);
+    // A real connection stops reading at the limit; a stand-in answers all at once.
+    if (const auto limit = options.connection.max_reply_bytes; response.body.size() > limit)
+      throw Error(ErrorKind::interrupted, fmt::format("the body is over the limit of {} bytes", limit));
+    co_return response;
   } catch (const Error& error) {
     throw error.during(name);
   }

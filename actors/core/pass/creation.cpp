@@ -2,10 +2,12 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <troupe/actors/core/api/service_account_token.hpp>
 #include <troupe/actors/core/pass/bodies.hpp>
 #include <troupe/actors/core/pass/permission.hpp>
 #include <troupe/actors/core/pass/writer.hpp>
 #include <troupe/k8s/client/managed_fields.hpp>
+#include <troupe/k8s/objects/builtin.hpp>
 
 namespace troupe {
 namespace {
@@ -107,6 +109,29 @@ Task<Object> take_over_fields(detail::Pass& pass, const detail::Site& site, Obje
       .send({Verb::json_patch, current.kind(), current.key(), *patch}, *whole);
 }
 
+// Nothing is stored, so no cache hears of it.
+Task<Object> issue_token(detail::Pass& pass, const detail::Site& site, Key account, Object request) {
+  detail::require_write(pass, site, kinds::service_account, Writes::token);
+  const auto check_gate = [&] { pass.family().gate().check(); };
+  check_gate();
+  const auto description = fmt::format("create ServiceAccount {} token", account.str());
+  pass.record_write(description, "");
+  if (pass.host().dry_run) {
+    // The server would issue a real token in a dry run too.
+    co_return Object::from_compact(R"({"status":{"token":"dry-run"}})");
+  }
+  Write write{.verb = Verb::create,
+              .kind = kinds::service_account,
+              .key = std::move(account),
+              .body = std::string(request.view().text()),
+              .subresource = "token",
+              .field_manager = pass.family().options().field_manager};
+  const auto reply =
+      co_await attempt(site.cluster->client()->write(std::move(write), {.before_send = check_gate}));
+  if (!reply) throw reply.error().during(description);
+  co_return *reply;
+}
+
 }  // namespace
 
 Task<std::optional<Object>> ClusterView::current_for_write(const Kind& kind, const Name& name) {
@@ -138,6 +163,8 @@ Task<Object> ClusterView::create(const Json& wanted, Ownership ownership) {
 
 Task<Object> ClusterView::create_object(Object wanted, Ownership ownership) {
   const auto kind = wanted.kind();
+  if (kind == kinds::token_request)
+    co_return co_await issue_token(pass_, site_, key_of(wanted.key()), wanted);
   detail::require_write(pass_, site_, kind, Writes::create);
   wanted = co_await complete(pass_, site_, wanted, ownership);
   const detail::PassWriter writer(pass_, site_);

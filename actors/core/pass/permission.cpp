@@ -43,12 +43,12 @@ void require_write(const Pass& pass, const Site& site, const Kind& kind, Writes 
   if (site.dynamic || (binding != nullptr && includes(binding->access->writes, needed))) return;
   if (site.is_hub_of_shard) refuse(pass, "cannot write to the hub from a shard", "use report()");
   std::vector<std::string> names;
-  for (const auto& [verb, name] :
-       std::array<std::pair<Writes, const char*>, 5>{{{Writes::create, "create"},
-                                                      {Writes::update, "update"},
-                                                      {Writes::patch, "patch"},
-                                                      {Writes::remove, "remove"},
-                                                      {Writes::status, "status"}}}) {
+  for (const auto& [verb, name] : std::array<std::pair<Writes, const char*>, 6>{{{Writes::create, "create"},
+                                                                                 {Writes::update, "update"},
+                                                                                 {Writes::patch, "patch"},
+                                                                                 {Writes::remove, "remove"},
+                                                                                 {Writes::status, "status"},
+                                                                                 {Writes::token, "token"}}}) {
     if (includes(needed, verb)) names.push_back(std::string("Writes::") + name);
   }
   refuse(pass, fmt::format("has not declared this write to {}", kind.name),

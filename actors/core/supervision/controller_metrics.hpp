@@ -2,6 +2,7 @@
 
 #include <array>
 #include <mutex>
+#include <optional>
 #include <set>
 
 #include <troupe/actors/core/api/history.hpp>
@@ -16,7 +17,12 @@ class ControllerMetrics : public std::enable_shared_from_this<ControllerMetrics>
   ControllerMetrics(Executor& executor, Metrics& metrics, const std::string& controller, int workers);
 
   void added() const { adds_.add(); }
-  void depth(bool backlog, int change) const { (backlog ? backlog_depth_ : fresh_depth_).add(change); }
+  void depth(bool backlog, int change) const {
+    (backlog ? backlog_depth_ : fresh_depth_).add(change);
+    if (named_depth_) named_depth_->add(change);
+  }
+  /// Before any pass.
+  void publish_depth_as(Gauge gauge) { named_depth_ = std::move(gauge); }
   void waited(Duration time) const { queue_time_.observe(to_seconds(time)); }
   void retried() const { retries_.add(); }
   void panicked() const { panics_.add(); }
@@ -32,6 +38,7 @@ class ControllerMetrics : public std::enable_shared_from_this<ControllerMetrics>
   Counter errors_, terminal_errors_, panics_, timeouts_, adds_, retries_;
   Histogram reconcile_time_, queue_time_, work_time_;
   Gauge max_workers_, active_workers_, fresh_depth_, backlog_depth_, unfinished_, longest_;
+  std::optional<Gauge> named_depth_;
 
   std::mutex mutex_;
   std::multiset<Instant> starts_;

@@ -24,6 +24,9 @@ HostedFamily::HostedFamily(std::shared_ptr<Host> host, Family family, std::vecto
     }
     metrics[spec.name] =
         std::make_shared<ControllerMetrics>(this->host->executor, this->host->metrics, spec.name, workers);
+    if (!spec.queue_gauge.empty())
+      metrics[spec.name]->publish_depth_as(
+          this->host->metrics.gauge(spec.queue_gauge, "Objects waiting for a pass."));
   }
 }
 

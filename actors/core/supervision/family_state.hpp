@@ -28,6 +28,7 @@ class FamilyState : public std::enable_shared_from_this<FamilyState> {
   const HostedFamily& hosted() const { return *hosted_; }
   Host& host() const { return *hosted_->host; }
   const Family& family() const { return hosted_->family; }
+  std::shared_ptr<const Family> shared_family() const { return {hosted_, &hosted_->family}; }
   const FamilyOptions& options() const { return hosted_->family.options(); }
   const std::shared_ptr<Cluster>& hub() const { return hub_; }
   Gate& gate() { return gate_; }

@@ -79,8 +79,26 @@ void Supervisor::dispatch() {
   while (std::cmp_less(running_.size(), scheduling_.workers)) {
     const auto record = queue_.pop();
     if (!record) break;
-    run(*record);
+    const int width = lane_width(*record);
+    if (width == 0 || lanes_.enter(lane_of(*record), width, *record, is_backlog(*record))) run(*record);
   }
+}
+
+int Supervisor::lane_width(Roster::RecordId record) const {
+  int width = 0;
+  for (const auto id : roster_.slots_of(record))
+    width = std::max(width, workplace_->controllers[*roster_.controller_of(id)].spec.per_namespace);
+  return width;
+}
+
+Lanes::Name Supervisor::lane_of(Roster::RecordId record) const {
+  return {roster_.record(record).group, roster_.record(record).key.ns};
+}
+
+bool Supervisor::is_backlog(Roster::RecordId record) {
+  return std::ranges::none_of(roster_.slots_of(record), [&](SlotId id) {
+    return roster_.slot(id).pending && !roster_.slot(id).backlog;
+  });
 }
 
 void Supervisor::run(Roster::RecordId record) {
@@ -167,6 +185,8 @@ void Supervisor::receive(const ActorCrashed& message) {
 
 void Supervisor::retire(Roster::RecordId record) {
   running_.erase(record);
+  if (const auto next = lane_width(record) > 0 ? lanes_.leave(lane_of(record)) : std::nullopt)
+    queue_.push(*next, is_backlog(*next));
   bool needed = false;
   for (const auto id : roster_.slots_of(record)) {
     const auto& slot = roster_.slot(id);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <troupe/actors/core/supervision/lanes.hpp>
 #include <troupe/actors/core/supervision/object_actor.hpp>
 #include <troupe/actors/core/supervision/retry_policy.hpp>
 #include <troupe/actors/core/supervision/roster.hpp>
@@ -83,6 +84,10 @@ class Supervisor {
   void arm_resync(std::size_t controller);
   void wake(SlotId id, const Cause& cause, bool backlog);
   void dispatch();
+  /// Zero for no bound.
+  int lane_width(Roster::RecordId record) const;
+  Lanes::Name lane_of(Roster::RecordId record) const;
+  bool is_backlog(Roster::RecordId record);
   void run(Roster::RecordId record);
   void schedule_next(detail::Turn& turn);
   void retire(Roster::RecordId record);
@@ -98,6 +103,7 @@ class Supervisor {
   RetryPolicy retries_;
   Roster roster_;
   WorkQueue queue_;
+  Lanes lanes_;
   std::map<Roster::RecordId, Running> running_;
   std::map<SlotId, std::string> errors_;  ///< Of those whose last pass failed.
   bool started_ = false;

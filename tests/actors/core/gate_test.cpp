@@ -123,3 +123,30 @@ TEST_CASE_METHOD(Rig, "A failed outside call names the host and nothing else of 
   CHECK(last_error() == "GET down.example.com: connection refused");
   CHECK_THAT(sim.logs(), !Contains("hunter2"));
 }
+
+TEST_CASE_METHOD(Outside, "An outside reply over the caller's limit is an error") {
+  control([](Context& ctx, const Gadget&) -> Task<Outcome> {
+    co_await ctx.http("https://example.com/fits", {}, {.connection = {.max_reply_bytes = 5}});
+    co_await ctx.http("https://example.com/does-not", {}, {.connection = {.max_reply_bytes = 4}});
+    co_return done();
+  });
+  add_gadget("g");
+  start();
+  CHECK(last_error() == "GET example.com: the body is over the limit of 4 bytes");
+}
+
+TEST_CASE_METHOD(Rig, "A pass can time itself, ask the cluster's version and publish a series") {
+  std::optional<Gauge> waited;
+  control([&](Context& ctx, const Gadget&) -> Task<Outcome> {
+    waited = ctx.metrics().gauge("waited_seconds", "Help.",
+                                 {{"on", (co_await ctx.server_version()).substr(0, 5)}});
+    const auto began = ctx.instant();
+    co_await sleep_for(250ms);
+    waited->set(to_seconds(ctx.instant() - began));
+    co_return done();
+  });
+  add_gadget("g");
+  start();
+  calm();
+  CHECK_THAT(manager->host().metrics.render(), Contains(R"(waited_seconds{on="v1.34"} 0.25)"));
+}

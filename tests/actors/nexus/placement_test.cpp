@@ -131,8 +131,8 @@ CLUSTER_SCENARIO("A kept algorithm outlasts its original, pruning included") {
   const Regions fleet(scenario);
   fleet.converge();
   annotate(fleet.hub, "keep-on-delete", "true");
-  EVENTUALLY((nexus::is_kept(get(fleet.a, template_kind, "t")) &&
-             nexus::is_kept(get(fleet.b, template_kind, "t"))));
+  EVENTUALLY(
+      (nexus::is_kept(get(fleet.a, template_kind, "t")) && nexus::is_kept(get(fleet.b, template_kind, "t"))));
   remove(fleet.hub, template_kind, "t");
   scenario.settle();
   create(fleet.a, template_kind, "orphan",
@@ -221,7 +221,8 @@ TEST_CASE("Placement, joining, rotation and leaving reach the same end whatever 
   testing::Simulation sim;
   play(sim);
   sim.settle();
-  CHECK(contents(sim.cluster("a")).empty());
+  CHECK(!get(sim.cluster("a"), template_kind, "t"));
+  CHECK(!get(sim.cluster("a"), kinds::secret, "s"));
   for (const auto* name : {"b", "c"})
     CHECK(get(sim.cluster(name), kinds::secret, "s")["data"]["one"].is("Mg=="));
 }

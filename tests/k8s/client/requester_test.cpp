@@ -65,6 +65,19 @@ TEST_CASE_METHOD(Scripted, "Any write is sent again if it never left or was shed
   CHECK(written.result().has_value());
 }
 
+TEST_CASE("Past its burst, a client with a rate spaces its requests") {
+  Scripted limited({.host = "hub", .rate = {.per_second = 2, .burst = 3}});
+  std::vector<Instant> sent;
+  limited.server.on_request = [&](Exchange& request) {
+    sent.push_back(request.at);
+    request.ok();
+  };
+  for (int i = 0; i < 8; ++i) REQUIRE(limited.start(limited.client->write(write_of(Verb::apply))).result());
+  // Discovery takes a token too.
+  CHECK(sent[1] == sent[0]);
+  CHECK(sent[7] - sent[4] == 1500ms);
+}
+
 TEST_CASE_METHOD(Scripted, "A request that is always shed is given up after ten retries") {
   server.on_request = [](Exchange& request) { request.reject(429, "TooManyRequests"); };
   const auto error = start(client->write(write_of(Verb::apply))).error();

@@ -8,6 +8,7 @@
 #include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
 #include <troupe/k8s/client/client.hpp>
+#include <troupe/runtime/rbac.hpp>
 
 #include "tests/support/eventually.hpp"
 #include "tests/support/run_task.hpp"
@@ -187,18 +188,18 @@ void RealScenario::limit_rights(const std::string& cluster, std::string_view rul
   borrowed.hands.apply_yaml(fmt::format(R"(
 apiVersion: v1
 kind: ServiceAccount
-metadata: {{name: manager}}
+metadata: {{name: manager, namespace: {1}}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {{name: manager}}
-rules: {}
+metadata: {{name: manager, namespace: {1}}}
+rules: {0}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {{name: manager}}
+metadata: {{name: manager, namespace: {1}}}
 roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: Role, name: manager}}
-subjects: [{{kind: ServiceAccount, name: manager, namespace: {}}}]
+subjects: [{{kind: ServiceAccount, name: manager, namespace: {1}}}]
 )",
                                         rules, ns_));
   borrowed.token = trim(kubectl(borrowed.plane, {"create", "token", "manager", "--namespace", ns_}));
@@ -210,13 +211,34 @@ std::string RealScenario::kubeconfig(const std::string& cluster) {
 kind: Config
 current-context: real
 contexts: [{{name: real, context: {{cluster: real, user: real}}}}]
-clusters: [{{name: real, cluster: {{server: "{}", certificate-authority: "{}"}}}}]
+clusters: [{{name: real, cluster: {{server: "{}", certificate-authority-data: "{}"}}}}]
 users: [{{name: real, user: {{token: "{}"}}}}]
 )",
-                     borrowed.plane.server(), borrowed.plane.ca_file().string(), borrowed.token);
+                     borrowed.plane.server(), base64_encode(read_file(borrowed.plane.ca_file())),
+                     borrowed.token);
+}
+
+std::string RealScenario::serve(std::function<HttpResponse(const HttpRequest&)> answer) {
+  return services_.emplace_back(test_thread_, HttpServerOptions(), std::move(answer)).url();
+}
+
+void RealScenario::bind_generated_roles(const std::vector<Family>& families) {
+  RunOptions run;
+  run.watch_namespaces = watched_namespaces();
+  std::vector<Json> roles;
+  for (const auto& family : families) {
+    for (auto& role : rbac_for(family, run, {.service_account = ns_ + "/manager", .prefix = ns_}))
+      roles.push_back(std::move(role));
+  }
+  if (roles == roles_) return;
+  roles_ = std::move(roles);
+  for (const auto& role : roles_) cluster(hub_name).apply(role);
+  // Stored last, so that the authoriser has had as long to learn of the others.
+  limit_rights(hub_name, *granted_rules());
 }
 
 void RealScenario::launch(const std::vector<Family>& families) {
+  if (granted_rules()) bind_generated_roles(families);
   host_ = std::make_shared<Host>(scheduler_, std::make_shared<LiveNetwork>(scheduler_, StringMap()));
   manager_ = std::make_unique<Manager>(
       host_, families,

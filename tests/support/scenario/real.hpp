@@ -1,12 +1,14 @@
 // Scenarios on real clusters. Include this for one that has no simulated twin.
 #pragma once
 
+#include <list>
 #include <mutex>
 
 #include <troupe/k8s/http/live_executor.hpp>
 #include <troupe/runtime/manager.hpp>
 
 #include "tests/support/control_plane.hpp"
+#include "tests/support/http.hpp"
 #include "tests/support/scenario/scenario.hpp"
 
 namespace troupe::test {
@@ -31,6 +33,8 @@ class RealScenario final : public Scenario {
   void deny(const Denial& denial) override;
   void allow_all() override;
   std::string kubeconfig(const std::string& cluster) override;
+  std::string serve(std::function<HttpResponse(const HttpRequest&)> answer) override;
+  MicroTime now() const override { return test_thread_.wall_time(); }
   void stop() override;
   void kill() override;
   bool eventually(const std::function<bool()>& condition, Duration limit) override;
@@ -58,14 +62,17 @@ class RealScenario final : public Scenario {
   };
 
   void launch(const std::vector<Family>& families) override;
+  void bind_generated_roles(const std::vector<Family>& families);
   Borrowed& borrow(const std::string& name);
 
   std::string ns_;
   Lines policies_;
+  std::vector<Json> roles_;
   mutable std::mutex logs_mutex_;
   std::string logs_;
   Handle log_redirect_;
   LiveExecutor test_thread_;
+  std::list<RecordingServer> services_;
   std::map<std::string, Borrowed> clusters_;
   LiveExecutor scheduler_{2};
   std::shared_ptr<Host> host_;

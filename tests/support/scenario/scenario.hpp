@@ -64,11 +64,19 @@ class Scenario {
   virtual void allow_all() = 0;
   /// The text of a kubeconfig by which the manager reaches that cluster.
   virtual std::string kubeconfig(const std::string& cluster) = 0;
+  /// Stands in for an outside service until the scenario's end, and returns its URL, which is on loopback. On
+  /// real clusters `answer` runs on another thread.
+  virtual std::string serve(std::function<HttpResponse(const HttpRequest&)> answer) = 0;
+  /// The manager's clock.
+  virtual MicroTime now() const = 0;
   /// For files that the manager reads; it outlasts the manager.
   const TempDir& folder() const { return folder_; }
 
   /// For managers started from now on. On a real cluster they then see what other scenarios have left.
   void watch_all_namespaces() { all_namespaces_ = true; }
+  /// On a real hub, managers started from now on have only the roles that `troupe rbac` prints for their
+  /// families, and `granted`: the rules, as YAML, that a user adds in the scenario's namespace.
+  void use_generated_roles(std::string granted = "[]") { granted_ = std::move(granted); }
   /// Runs a manager against the hub, after stopping the one that runs.
   void start(std::vector<Family> families);
   /// As SIGTERM does; returns once it has ended.
@@ -101,6 +109,7 @@ class Scenario {
 
  protected:
   Lines watched_namespaces() const { return all_namespaces_ ? Lines() : Lines{ns()}; }
+  const std::optional<std::string>& granted_rules() const { return granted_; }
 
  private:
   virtual void launch(const std::vector<Family>& families) = 0;
@@ -108,6 +117,7 @@ class Scenario {
   TempDir folder_;
   std::vector<Family> families_;
   bool all_namespaces_ = false;
+  std::optional<std::string> granted_;
 };
 
 /// Settles once the body has returned, so every scenario also looks for lost wake-ups.

@@ -41,6 +41,13 @@ class SimulatedScenario final : public Scenario {
 
   std::string kubeconfig(const std::string& name) override { return cluster(name).kubeconfig(); }
 
+  std::string serve(std::function<HttpResponse(const HttpRequest&)> answer) override {
+    auto url = "http://127.0.0.1:" + std::to_string(++last_port_);
+    sim_.serve(url, std::move(answer));
+    return url;
+  }
+  MicroTime now() const override { return sim_.executor().wall_time(); }
+
   void stop() override {
     if (manager_ != nullptr) std::exchange(manager_, nullptr)->stop();
   }
@@ -81,6 +88,7 @@ class SimulatedScenario final : public Scenario {
 
   testing::Simulation sim_;
   std::set<std::string> known_;
+  int last_port_ = 9000;
   std::vector<Handle> denials_;
   testing::SimManager* manager_ = nullptr;
 };

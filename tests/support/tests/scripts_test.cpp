@@ -76,8 +76,10 @@ TEST_CASE_METHOD(Checkout, "Lint remembers a pass only until a header of the fil
   CHECK(lint("base/a.cpp").status == 1);
 }
 
-TEST_CASE_METHOD(Checkout, "Lint finds a fault in any file of a folder, and none where two only share a name") {
-  for (const std::string name : {"a", "b", "c"}) folder.write("base/" + name + ".cpp", "static int own = 1;\n");
+TEST_CASE_METHOD(Checkout,
+                 "Lint finds a fault in any file of a folder, and none where two only share a name") {
+  for (const std::string name : {"a", "b", "c"})
+    folder.write("base/" + name + ".cpp", "static int own = 1;\n");
   CHECK_THAT(lint("base").output, Contains("found nothing"));
   folder.write("base/a.cpp", "int fine();\n");
   folder.write("base/b.cpp", "int BadlyNamed();\n");
