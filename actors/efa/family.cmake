@@ -1,0 +1,1 @@
+troupe_family(efa)

@@ -1,0 +1,49 @@
+#include <troupe/actors/efa/efa.hpp>
+#include <troupe/actors/efa/reconciler.hpp>
+
+namespace troupe::efa {
+namespace {
+
+const std::string labels = "metadata.labels";
+
+// A namesake may be anyone's, so every object of these kinds is watched, but little more than its labels is
+// kept.
+void declare_children(Controller& controller, const Profile& profile) {
+  constexpr Writes fixed = Writes::create | Writes::remove;
+  constexpr Writes edited = fixed | Writes::patch;
+  controller.owns(kinds::daemon_set, {.projection = {labels}}, edited)
+      .owns(kinds::config_map, {.projection = {labels}}, edited)
+      .owns(module_kind,
+            {.optional = true, .projection = {labels, "spec.moduleLoader.container.kernelMappings"}}, edited)
+      .owns(scc_kind, {.optional = true, .projection = {labels, "allowedCapabilities"}}, fixed);
+  if (!profile.scans_nodes) return;
+  for (const auto& kind : {openshift_rule_kind, community_rule_kind})
+    controller.owns(kind, {.optional = true, .projection = {labels}}, fixed);
+}
+
+void add_controller(Family& family, const Profile& profile, const Options& options) {
+  const auto with_driver = [&](Task<Outcome> (*pass)(Context&, Driver)) {
+    return [pass, &profile, options](Context& ctx, const Object& object) {
+      return pass(ctx, Driver(profile, options, object));
+    };
+  };
+  auto& controller = family.controller(to_lower(profile.kind.name), profile.kind, with_driver(reconcile));
+  controller.finalizer(finalizer, with_driver(clean_up), AddFinalizer::on_request)
+      .reads(kinds::node, {.projection = {labels}});
+  declare_children(controller, profile);
+}
+
+}  // namespace
+
+Family make_family(const Options& options) {
+  Family family("efa", {.field_manager = "ocp-efa-operator",
+                        .lease_name = "404c0370.fms.io",
+                        .scheduling = {.back_off = {.base = 1s, .max = 60s}},
+                        .crds = crds,
+                        .foreign_kinds = {{scc_kind, "securitycontextconstraints", false}}});
+  add_controller(family, efa_profile(), options);
+  add_controller(family, gdrdrv_profile(), options);
+  return family;
+}
+
+}  // namespace troupe::efa

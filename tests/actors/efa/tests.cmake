@@ -1,0 +1,1 @@
+troupe_tests(efa actors/efa test_scenario troupe_efa)
