@@ -39,6 +39,7 @@ class Cluster:
     """For logs. It goes with the cluster."""
     process_group: int | None = None
     """Processes in it are killed however the harness ends."""
+    etcd_url: str = ""
 
 
 @dataclass
@@ -95,7 +96,7 @@ def real_cluster(restore: Path | None = None, save: Path | None = None) -> Itera
             for path in (workload.WIDGETS, workload.CONFIG_MAPS):
                 cached = f"{path}?resourceVersion=0&labelSelector=absent"
                 wait_until(lambda: server.get(cached), f"the server's cache of {path}")  # noqa: B023
-        yield Cluster(api, server.kubeconfig, server.folder, plane.group)
+        yield Cluster(api, server.kubeconfig, server.folder, plane.group, plane.etcd_url)
         if save:
             server.stop()
             time.sleep(0.5)  # With no client left, etcd's files are still once it has flushed its last batch.

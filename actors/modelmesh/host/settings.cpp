@@ -1,0 +1,114 @@
+// The original's flags, variables and defaults file.
+#include <cstdlib>
+
+#include <troupe/actors/modelmesh/host/startup.hpp>
+#include <troupe/actors/modelmesh/modelmesh.hpp>
+#include <troupe/k8s/auth/kubeconfig.hpp>
+#include <troupe/k8s/auth/live_network.hpp>
+#include <troupe/k8s/client/client.hpp>
+#include <troupe/runtime/signals.hpp>
+
+namespace troupe::modelmesh {
+namespace {
+
+std::optional<std::string> text_if_present(const std::filesystem::path& file) {
+  std::error_code ignored;
+  return std::filesystem::exists(file, ignored) ? std::optional(read_file(file)) : std::nullopt;
+}
+
+using Errand = std::function<Task<>(Client&)>;
+
+Task<> run_and_tell(Task<> task, Result<void>& result, StopSignals& signals) {
+  result = co_await attempt(std::move(task));
+  signals.interrupt();
+}
+
+/// Runs `errand` to its end, on a connection of its own. A signal meanwhile is a clean stop.
+void run_now(const RunOptions& run, const StringMap& environment, const Errand& errand) {
+  const auto cluster =
+      load_cluster_config({.kubeconfig = run.kubeconfig, .context = run.context, .environment = environment});
+  StopSignals signals;
+  Result<void> result;
+  LiveExecutor executor;
+  const auto strand = make_strand(executor);
+  const auto client =
+      std::make_shared<Client>(executor, LiveNetwork(executor, environment).connect(cluster), Metrics());
+  const auto fiber = std::make_shared<Fiber>();
+  strand->post([&, fiber] { *fiber = Fiber(strand, run_and_tell(errand(*client), result, signals)); });
+  if (signals.wait()) std::_Exit(0);
+  strand->post([fiber, client] { fiber->cancel(); });
+  if (!result) throw Error(result.error());
+}
+
+class Configuration {
+ public:
+  explicit Configuration(Settings& root) {
+    auto& settings = root.section("modelmesh");
+    const auto same = [](const std::string& text) { return text; };
+    settings.adopt("metrics-bind-address", same).flag("metrics-addr");
+    settings.add("enable-leader-election", elect_, "The same as --leader-elect");
+    settings.adopt("leader-elect-lease-duration", same).flag("leader-elect-lease-duration-sec");
+    settings.adopt("leader-elect-renew-deadline", same).flag("leader-elect-lease-renew-deadline-sec");
+    settings.adopt("leader-elect-retry-period", same).flag("leader-elect-retry-period-sec");
+    settings.add("leader-elect-type", election_, "lease, or life for a ConfigMap that the leader's pod owns");
+    defaults_ =
+        &settings.add("config-defaults", defaults_file_, "The defaults under the ConfigMap's configuration");
+    settings
+        .add("original-version", version_,
+             "Which of the original's versions new Deployments and model ids follow")
+        .one_of({"v0.12.0", "main"});
+  }
+
+  Family make(Program& program) const {
+    auto& run = program.options();
+    const auto environment = process_environment();
+    auto options = options_from(
+        environment, text_if_present(ConfigSearch().service_account_dir / "namespace").value_or(""));
+    options.namespaces = run.watch_namespaces;
+    std::erase(options.namespaces, "");
+    options.variant = version_ == "main" ? Variant::main : Variant::v0_12;
+    if (environment.contains("DEV_MODE_LOGGING") && run.log_level == "info")
+      log::configure(log::Level::debug, run.log_format == "json" ? log::Format::json : log::Format::text);
+    run.leader_elect = run.leader_elect || elect_;
+    if (run.leader_elect && election_ != "lease" && election_ != "life")
+      throw Error("--leader-elect-type must be lease or life");
+    const bool for_life = run.leader_elect && election_ == "life";
+    if (for_life) run.leader_elect = false;
+    run.validate();
+    if (program.runs_one_family() && run.leader_election_namespace.empty())
+      run.leader_election_namespace = options.ns;
+
+    if (!program.describing()) {
+      options.defaults = defaults_->given() ? read_file(defaults_file_) : text_if_present(defaults_file_);
+      const auto pod = environment.find("POD_NAME");
+      run_now(run, environment, [&](Client& client) -> Task<> {
+        // Beside other families this must not end the process. The family then waits, and says for what.
+        if (program.runs_one_family()) co_await check_start(client, options);
+        options = co_await fit_to_cluster(client, options, environment);
+        if (for_life && !run.dry_run)
+          co_await lead_for_life(client, {options.ns, pod == environment.end() ? "" : pod->second});
+      });
+    }
+    auto family = make_family(options);
+    if (for_life) family.options().extra_rights.push_back({"", {"pods"}, {"get", "delete"}});
+    return family;
+  }
+
+ private:
+  bool elect_ = false;
+  std::string election_ = "lease";
+  std::string defaults_file_ = "/etc/model-serving/config/default/config-defaults.yaml";
+  std::string version_ = "v0.12.0";
+  const Setting* defaults_ = nullptr;
+};
+
+}  // namespace
+
+void add_to(Program& program) {
+  add_validator(program.webhooks());
+  program.add([&program, configuration = std::make_shared<Configuration>(program.settings())] {
+    return configuration->make(program);
+  });
+}
+
+}  // namespace troupe::modelmesh

@@ -1,0 +1,50 @@
+// ModelMesh under seeded faults. TROUPE_SEEDS=N changes how many seeds are tried, and TROUPE_SEED=N replays
+// one.
+#include "tests/actors/modelmesh/serving.hpp"
+
+using namespace troupe;
+using namespace troupe::test;
+using namespace troupe::modelmesh;
+
+TEST_CASE("Runtimes, models and the mesh end the same whatever goes wrong on the way") {
+  static const auto definitions = crds();
+  const auto play = [](testing::Simulation& sim) {
+    auto& cluster = sim.cluster();
+    for (const auto& crd : definitions) cluster.create(crd);
+    const auto mesh = std::make_shared<StandInMesh>();
+    const auto network = std::make_shared<SimulatedRpc>(mesh);
+    network->loses = [&sim, left = 5] mutable { return sim.executor().random() % 8 == 0 && left-- > 0; };
+    cluster.create(
+        secret_of({.name = default_etcd_secret}, {{etcd_secret_key, R"({"endpoints": "etcd:2379"})"}}));
+    cluster.create(mlserver(cluster_runtime_kind));
+    cluster.use_namespace("team");
+    cluster.create(endpoints_of("team", "10.0.0.1"));
+    sim.run(make_family({.ns = "default", .service_monitors = false, .network = network}), {.replicas = 2});
+
+    const auto pause = [&] { sim.advance(sim.executor().between(0s, 10s)); };
+    cluster.patch(kinds::namespace_, {.name = "team"},
+                  parse_yaml("metadata: {labels: {modelmesh-enabled: 'true'}}"));
+    for (const auto* name : {"kept", "gone"})
+      cluster.create(object_of(predictor_kind, {.name = name}, "spec: " + sklearn_spec));
+    cluster.create(inference_service("service", "{sklearn: {storageUri: 's3://b/m'}}"));
+    pause();
+    cluster.patch(predictor_kind, {.name = "kept"}, parse_yaml("spec: {storage: {path: next}}"));
+    cluster.remove(predictor_kind, {.name = "gone"});
+    pause();
+    network->put("/mm_ns/team/mm/modelmesh-serving/vmodels/gone", "{}");
+    cluster.create(object_of(kinds::config_map, {"default", user_config_name},
+                             "data: {config.yaml: 'restProxy: {enabled: false}'}"));
+    // So that the mesh is part of the end state.
+    sim.advance(30s);
+    sim.stop_faults();
+    sim.advance(2min);
+    auto held = object_of(kinds::config_map, {.name = "held-by-the-mesh"});
+    for (const auto* name : {"kept", "gone", "service"})
+      held["data"][name] = mesh->vmodel(name).value_or(StandInMesh::VModel()).active_id;
+    cluster.create(held);
+  };
+  const auto report = testing::explore(play, {.faults = {.rate = 0.15}, .settling = {.quiet = 10s}});
+  INFO(to_string(report.faults));
+  constexpr std::size_t kinds_of_fault = 11;
+  if (report.seeds >= 100) CHECK(report.faults.size() == kinds_of_fault);
+}
