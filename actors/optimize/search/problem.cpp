@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <troupe/actors/optimize/search/pareto.hpp>
 #include <troupe/actors/optimize/search/problem.hpp>
 
 namespace troupe::optimize::search {
@@ -13,10 +14,6 @@ std::vector<double> losses(const Problem& problem, const Observation& observatio
     if (metric.optimize) result.push_back(observation.values.at(metric.name) * (metric.minimize ? 1 : -1));
   }
   return result;
-}
-
-bool dominates(const std::vector<double>& left, const std::vector<double>& right) {
-  return left != right && std::ranges::equal(left, right, std::less_equal<>());
 }
 
 }  // namespace
@@ -32,21 +29,16 @@ bool is_acceptable(const Problem& problem, const Observation& observation) {
 }
 
 std::vector<std::size_t> best_trials(const Problem& problem, const std::vector<Observation>& history) {
-  std::vector<std::pair<std::vector<double>, std::size_t>> ranked;
+  if (std::ranges::none_of(problem.metrics, &Metric::optimize)) return {};
+  std::vector<std::size_t> acceptable;
+  std::vector<std::vector<double>> their_losses;
   for (std::size_t i = 0; i < history.size(); ++i) {
-    if (is_acceptable(problem, history[i])) ranked.emplace_back(losses(problem, history[i]), i);
+    if (!is_acceptable(problem, history[i])) continue;
+    acceptable.push_back(i);
+    their_losses.push_back(losses(problem, history[i]));
   }
-  // In this order, a trial can only be beaten by an earlier one.
-  std::ranges::sort(ranked);
-  std::vector<const std::vector<double>*> front;
-  std::vector<std::size_t> best;
-  for (const auto& [loss, position] : ranked) {
-    if (loss.empty()) break;
-    if (std::ranges::any_of(front, [&](const auto* other) { return dominates(*other, loss); })) continue;
-    if (front.empty() || *front.back() != loss) front.push_back(&loss);
-    best.push_back(position);
-  }
-  std::ranges::sort(best);
+  auto best = undominated(their_losses);
+  for (auto& position : best) position = acceptable[position];
   return best;
 }
 

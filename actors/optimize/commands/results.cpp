@@ -1,0 +1,79 @@
+#include <fmt/format.h>
+
+#include <troupe/actors/optimize/commands/results.hpp>
+#include <troupe/actors/optimize/kinds/state.hpp>
+#include <troupe/actors/optimize/server/definition.hpp>
+#include <troupe/actors/optimize/server/history.hpp>
+
+namespace troupe::optimize {
+namespace {
+
+Task<TrialHistory> history_of_trials(Client& client, const Experiment& experiment) {
+  Query query{.kind = Trial::kind, .label_selector = trial_selector(experiment).str()};
+  const auto& spec = experiment.spec;
+  auto objects = co_await attempt(client.list(query));
+  // The user may have rights in one namespace only, which is enough unless trials run elsewhere.
+  if (!objects && objects.error().status().code == 403 && !spec.namespace_selector &&
+      !spec.namespace_template) {
+    query.ns =
+        spec.trial_template.metadata.ns.empty() ? experiment.metadata.ns : spec.trial_template.metadata.ns;
+    objects = co_await client.list(query);
+  }
+  if (!objects) throw Error(objects.error());
+
+  std::vector<Trial> trials;
+  for (const auto& object : *objects) {
+    auto trial = decode<Trial>(object);
+    if (experiment_key(trial) == experiment.metadata.key()) trials.push_back(std::move(trial));
+  }
+  TrialHistory history;
+  absorb_trials(history, trials, experiment);
+  co_return history;
+}
+
+Task<TrialHistory> fetch_history(Client& client, const Experiment& experiment) {
+  if (!value_at(experiment.metadata.annotations, annotations::experiment_url).starts_with("http")) {
+    const auto stored = co_await client.get(kinds::config_map,
+                                            {experiment.metadata.ns, history_name(experiment.metadata.name)});
+    if (stored && stored->controller()["uid"].is(experiment.metadata.uid))
+      co_return read_history(decode<ConfigMap>(*stored));
+  }
+  co_return co_await history_of_trials(client, experiment);
+}
+
+std::int64_t known_budget(const Experiment& experiment) try {
+  const auto& settings = experiment.spec.optimization;
+  return std::ranges::find(settings, budget_setting, &Optimization::name) == settings.end()
+             ? 0
+             : budget_of(experiment);
+} catch (const Error&) {
+  return 0;  // What has been measured is still worth showing.
+}
+
+}  // namespace
+
+Task<Report> fetch_report(Client& client, Key experiment) {
+  const auto object = co_await client.get(Experiment::kind, experiment);
+  if (!object)
+    throw Error(
+        fmt::format("there is no Experiment {:?} in the namespace {:?}", experiment.name, experiment.ns));
+  const auto stored = decode<Experiment>(*object);
+  Report report{.name = experiment.name,
+                .namespace_name = experiment.ns,
+                .phase = stored.status.phase.value_or(""),
+                .budget = known_budget(stored),
+                .problem = problem_of(stored)};
+  const auto history = co_await fetch_history(client, stored);
+  for (const auto& record : history.trials) {
+    report.trials.push_back({.number = record.number,
+                             .observation = record.observation(),
+                             .baseline = record.baseline,
+                             .failure_reason = record.reason,
+                             .failure_message = record.message,
+                             .start_time = record.start_time,
+                             .completion_time = record.completion_time});
+  }
+  co_return report;
+}
+
+}  // namespace troupe::optimize

@@ -1,0 +1,76 @@
+#include <troupe/actors/optimize/passes.hpp>
+#include <troupe/actors/optimize/reconcilers.hpp>
+
+namespace troupe::optimize {
+namespace {
+
+struct TrialGauges {
+  std::optional<Gauge> total;
+  std::optional<Gauge> active;
+};
+
+void publish_gauges(Context& ctx, const Experiment& experiment, std::size_t trials) {
+  auto& [total, active] = ctx.state<TrialGauges>();
+  if (!total) {
+    const Metrics::Labels name{{"experiment", experiment.metadata.name}};
+    total = ctx.metrics().gauge("optimize_experiment_trials_total", "The trials that an experiment has now.",
+                                name);
+    active = ctx.metrics().gauge("optimize_experiment_active_trials_total",
+                                 "The trials that an experiment is running.", name);
+  }
+  total->set(static_cast<double>(trials));
+  active->set(experiment.status.active_trials.value_or(0));
+}
+
+Task<> tend(Context& ctx, Trial& trial, bool experiment_is_going) {
+  const bool completes = !is_finished(trial) && is_true(trial, conditions::observed);
+  if (completes) set_condition(trial, conditions::complete, ConditionStatus::True, ctx.now());
+  // Most trials are long finished, and not worth encoding to learn that nothing has changed.
+  const auto shown = [&] {
+    return std::tuple(trial.status.phase, trial.status.assignments, trial.status.values);
+  };
+  const auto before = shown();
+  summarise(trial);
+  if (completes || shown() != before) co_await save(ctx, trial);
+
+  const auto expiry = expiry_of(trial);
+  if (experiment_is_going || (expiry && *expiry <= ctx.now())) co_await ctx.remove(trial);
+}
+
+Outcome until_next_expiry(const std::vector<Trial>& trials, Time now) {
+  std::optional<Time> next;
+  for (const auto& trial : trials) {
+    const auto expiry = is_deleting(trial.metadata) ? std::nullopt : expiry_of(trial);
+    if (expiry && (!next || *expiry < *next)) next = expiry;
+  }
+  return next ? after(*next - now) : done();
+}
+
+}  // namespace
+
+Task<Outcome> reconcile_experiment(Context& ctx) {
+  auto experiment = read_reconciled<Experiment>(ctx);
+  if (!experiment) co_return forget();
+
+  std::optional<Error> first_error;
+  for (auto& trial : trials_of(ctx, *experiment)) {
+    const auto tended = co_await attempt(tend(ctx, trial, is_deleting(experiment->metadata)));
+    if (!tended && !first_error) first_error = tended.error();
+  }
+
+  const auto trials = trials_of(ctx, *experiment);
+  if (trials.empty()) {
+    release(experiment->metadata, finalizers::has_trial);
+  } else {
+    hold(experiment->metadata, finalizers::has_trial);
+  }
+  summarise(*experiment, trials);
+  publish_gauges(ctx, *experiment, trials.size());
+  co_await ctx.update(*experiment);
+  if (first_error) throw Error(*first_error);
+  // That write may have let it go, and its gauges go with the state.
+  if (is_deleting(experiment->metadata) && experiment->metadata.finalizers.empty()) co_return forget();
+  co_return until_next_expiry(trials, ctx.now());
+}
+
+}  // namespace troupe::optimize

@@ -1,0 +1,90 @@
+#include <troupe/actors/optimize/kinds/state.hpp>
+#include <troupe/actors/optimize/optimize.hpp>
+#include <troupe/actors/optimize/reconcilers.hpp>
+#include <troupe/actors/optimize/server/history.hpp>
+#include <troupe/k8s/objects/builtin.hpp>
+
+namespace troupe::optimize {
+namespace {
+
+using SharedOptions = std::shared_ptr<const Options>;
+
+/// Wakes the Server reconciler for a Trial that waits to be let go, even if its Experiment is no more.
+std::vector<Key> experiment_holding(const Object& trial, const Options& options) {
+  if (!trial.terminating() || !trial.has_finalizer(finalizers::server)) return {};
+  const auto reference = trial["spec"]["experimentRef"];
+  Key key{reference["namespace"].string(), reference["name"].string()};
+  if (key.ns.empty() || key.name.empty() || !options.watches(key.ns)) return {};
+  return {std::move(key)};
+}
+
+void add_experiment_controllers(Family& family, const SharedOptions& options) {
+  family
+      .key_controller("experiment", Experiment::kind,
+                      [](Context& ctx, const Key&) { return reconcile_experiment(ctx); })
+      .writes(Experiment::kind, Writes::update)
+      .reads(Trial::kind)
+      .writes(Trial::kind, Writes::update | Writes::remove);
+
+  // The rights that `namespaceTemplate` needs are the user's to grant.
+  auto& server =
+      family
+          .key_controller("server", Experiment::kind,
+                          [options](Context& ctx, const Key&) { return reconcile_server(ctx, *options); })
+          .writes(Experiment::kind, Writes::update)
+          .keys_from(Trial::kind,
+                     [options](const Object& trial) { return experiment_holding(trial, *options); })
+          .writes(Trial::kind, Writes::create | Writes::update)
+          .reads(kinds::namespace_, {.projection = {"metadata.labels", "status.phase"}})
+          .dynamic();
+  if (!options->remote)
+    server.owns(kinds::config_map, {.selector = history_label},
+                Writes::create | Writes::update | Writes::remove);
+}
+
+void add_trial_controllers(Family& family, const SharedOptions& options) {
+  const View pods_of_trials{.selector = labels::trial};
+  const View live{.live = true};
+  family
+      .key_controller("setup", Trial::kind,
+                      [options](Context& ctx, const Key&) { return reconcile_setup(ctx, *options); })
+      .writes(Trial::kind, Writes::update)
+      .owns(kinds::job, {}, Writes::create)
+      .reads(kinds::pod, pods_of_trials)
+      .reads(kinds::service_account, live);
+  family.controller<Trial>("patch", reconcile_patches)
+      .writes(Trial::kind, Writes::update)
+      .reads(Experiment::kind)
+      .dynamic();
+  family.controller<Trial>("ready", reconcile_readiness)
+      .writes(Trial::kind, Writes::update)
+      .reads(kinds::pod, live)
+      .dynamic();
+  family.controller<Trial>("trial-job", reconcile_run)
+      .writes(Trial::kind, Writes::update)
+      .owns(kinds::job, {}, Writes::create | Writes::patch)
+      .reads(kinds::pod, pods_of_trials);
+  family
+      .controller<Trial>(
+          "metric",
+          [options](Context& ctx, const Trial& trial) { return reconcile_metrics(ctx, trial, *options); })
+      .writes(Trial::kind, Writes::update)
+      .reads(Experiment::kind)
+      .dynamic();
+}
+
+}  // namespace
+
+Family make_family(const Options& options) {
+  // Passes wait for metric servers, so there are many; and a trial left waiting wastes its cluster, so
+  // retries stay close together.
+  Family family("optimize", {.namespaces = options.namespaces,
+                             .scheduling = {.workers = 64, .back_off = {.max = 1min}},
+                             .crds = crds});
+  const auto shared = std::make_shared<const Options>(options);
+  add_experiment_controllers(family, shared);
+  add_trial_controllers(family, shared);
+  return family;
+}
+
+}  // namespace troupe::optimize

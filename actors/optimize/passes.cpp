@@ -1,0 +1,83 @@
+#include <fmt/format.h>
+
+#include <troupe/actors/optimize/passes.hpp>
+
+namespace troupe::optimize {
+namespace {
+
+struct LastWarnings {
+  StringMap note_of_reason;
+};
+
+}  // namespace
+
+bool is_passing(const Error& error) {
+  return error.no_answer() || error.kind() == ErrorKind::stale || error.kind() == ErrorKind::not_leader ||
+         error.status().code == 429;
+}
+
+void rethrow_if_passing(const Error& error) {
+  if (is_passing(error)) throw Error(error);
+}
+
+bool is_invalid(const Error& error) {
+  return error.status().code == 400 || error.status().code == 413 || error.status().code == 422;
+}
+
+void warn(Context& ctx, const Object& regarding, const std::string& reason, const std::string& note) {
+  if (std::exchange(ctx.state<LastWarnings>().note_of_reason[reason], note) == note) return;
+  ctx.log(log::Level::warn, note, {{"reason", reason}});
+  ctx.event(regarding, EventType::warning, reason, note);
+}
+
+Task<> save(Context& ctx, Trial& trial) {
+  summarise(trial);
+  trial = co_await ctx.update(trial);
+}
+
+Task<Outcome> give_up(Context& ctx, Trial& trial, std::string reason, std::string message) {
+  fail(trial, ctx.now(), reason, message);
+  co_await save(ctx, trial);
+  co_return done();
+}
+
+std::vector<Trial> trials_of(Context& ctx, const Experiment& experiment) {
+  Selector selector;
+  try {
+    selector = trial_selector(experiment);
+  } catch (const Error&) {
+    return {};  // The Server reconciler says why.
+  }
+  auto trials = ctx.list<Trial>({.selector = std::move(selector), .ns = ""});
+  std::erase_if(trials,
+                [&](const Trial& trial) { return experiment_key(trial) != experiment.metadata.key(); });
+  return trials;
+}
+
+std::optional<Experiment> experiment_of(Context& ctx, const Trial& trial) {
+  const auto key = experiment_key(trial);
+  auto experiment = ctx.get<Experiment>(key);
+  if (!experiment)
+    warn(ctx, trial.metadata.origin, "ExperimentMissing", "waiting for the Experiment " + key.str());
+  return experiment;
+}
+
+Kind kind_of(const ObjectReference& target) {
+  if (target.api_version.empty())
+    throw Error(fmt::format("the reference to {} lacks an apiVersion", target.kind));
+  return {target.api_version, target.kind};
+}
+
+Task<std::vector<Object>> fetch_targets(Context& ctx, ObjectReference target, Selector selector) {
+  constexpr std::string_view list_suffix = "List";
+  auto kind = kind_of(target);
+  if (target.name.empty()) {
+    if (kind.name.ends_with(list_suffix)) kind.name.resize(kind.name.size() - list_suffix.size());
+    co_return co_await ctx.fetch_list(kind, {.selector = selector, .ns = target.ns});
+  }
+  std::vector<Object> found;
+  if (auto object = co_await ctx.fetch(kind, {target.ns, target.name})) found.push_back(std::move(*object));
+  co_return found;
+}
+
+}  // namespace troupe::optimize

@@ -1,0 +1,169 @@
+#include <algorithm>
+
+#include <troupe/actors/optimize/kinds/numbers.hpp>
+#include <troupe/actors/optimize/outside.hpp>
+#include <troupe/actors/optimize/passes.hpp>
+#include <troupe/actors/optimize/server/api_client.hpp>
+#include <troupe/actors/optimize/server/suggester.hpp>
+#include <troupe/actors/optimize/server/wire.hpp>
+#include <troupe/k8s/http/links.hpp>
+
+namespace troupe::optimize {
+namespace {
+
+/// What the server would not tell us twice, or should not be told twice.
+struct RemoteMemory {
+  bool baseline_queued = false;
+  std::optional<Suggestion> undelivered;
+  std::optional<Instant> ask_again_at;
+};
+
+bool has_status(const HttpResponse& response, std::initializer_list<int> statuses) {
+  return std::ranges::find(statuses, response.status) != statuses.end();
+}
+
+std::string link_in(const HttpResponse& response, const std::string& asked,
+                    std::initializer_list<const char*> relations) {
+  for (const auto* relation : relations) {
+    if (const auto link = find_link(response.headers, relation); !link.empty())
+      return resolve_url(asked, link);
+  }
+  return "";
+}
+
+Duration retry_after(const HttpResponse& response) {
+  const auto seconds = parse_measurement(find_header(response.headers, "Retry-After")).value_or(0);
+  return std::chrono::seconds(static_cast<int>(std::clamp(seconds, 5.0, 120.0)));
+}
+
+class RemoteSuggester final : public Suggester {
+ public:
+  RemoteSuggester(Context& ctx, const Experiment& experiment, const RemoteOptions& options)
+      : ctx_(ctx),
+        experiment_(experiment),
+        options_(options),
+        api_(ctx, options),
+        memory_(ctx.state<RemoteMemory>()) {}
+
+  void check_experiment() const override {}  // The server does.
+
+  bool knows_experiment() const override { return api_.may_call(annotation(annotations::experiment_url)); }
+
+  Task<Registration> register_experiment() override {
+    const auto url = knows_experiment() ? annotation(annotations::experiment_url)
+                                        : options_.base_url + url_escape(experiment_.metadata.name);
+    const auto response = co_await api_.call("PUT", url, to_text(wire::experiment_body(experiment_)));
+    if (has_status(response, {400, 409, 422}))
+      co_return Registration{.refusal = api_.unexpected("creating the experiment", response).what()};
+    if (!has_status(response, {200, 201})) throw api_.unexpected("creating the experiment", response);
+
+    const auto record = json_body(response);
+    wire::check_same_definition(experiment_, record.view());
+    Registration registration{.experiment_url = link_in(response, url, {"self"}),
+                              .next_trial_url = link_in(response, url,
+                                                        {"https://stormforge.io/rel/next-trial",
+                                                         "https://carbonrelay.com/rel/next-trial",
+                                                         "https://carbonrelay.com/rel/nexttrial"}),
+                              .optimization = decode<std::vector<Optimization>>(record["optimization"])};
+    if (!api_.may_call(registration.experiment_url)) registration.experiment_url = url;
+    co_await queue_baseline(
+        link_in(response, url, {"https://stormforge.io/rel/trials", "https://carbonrelay.com/rel/trials"}));
+    co_return registration;
+  }
+
+  Task<> delete_experiment() override {
+    if (knows_experiment())
+      co_await remove(annotation(annotations::experiment_url), "deleting the experiment");
+  }
+
+  std::optional<NextTrial> foregone_answer() const override {
+    if (memory_.undelivered) return *memory_.undelivered;
+    if (memory_.ask_again_at > ctx_.instant()) return Unavailable{*memory_.ask_again_at - ctx_.instant()};
+    return std::nullopt;
+  }
+
+  Task<NextTrial> next(std::string ns) override {
+    const auto url = annotation(annotations::next_trial_url);
+    const auto response = co_await api_.call("POST", url);
+    if (response.status == 410) {
+      const auto said = api_.said_in(response);
+      co_return Stopped{said.empty() ? "the Experiments API has stopped the experiment" : said};
+    }
+    if (response.status == 503) {
+      memory_.ask_again_at = ctx_.instant() + retry_after(response);
+      co_return Unavailable{retry_after(response)};
+    }
+    if (response.status != 200) throw api_.unexpected("asking for a trial", response);
+
+    Suggestion suggestion{.ns = std::move(ns),
+                          .report_url = resolve_url(url, find_header(response.headers, "Location"))};
+    suggestion.name = trial_name(experiment_, suggestion.report_url);
+    wire::read_suggestion(suggestion, json_body(response).view());
+    // Without a name, a second try could not tell whether the first had made the Trial.
+    if (!suggestion.name.empty()) memory_.undelivered = suggestion;
+    co_return suggestion;
+  }
+
+  void delivered() override { memory_.undelivered.reset(); }
+
+  bool awaits(const Trial& /*trial*/) const override { return false; }
+
+  Task<> report(const Trial& trial) override {
+    const auto url = report_url(trial);
+    if (url.empty()) co_return;
+    const auto response = co_await api_.call("POST", url, to_text(wire::report_body(trial)));
+    if (response.status / 100 == 2 || has_status(response, {404, 409})) co_return;
+    const auto error = api_.unexpected("reporting " + trial.metadata.name, response);
+    if (!has_status(response, {400, 422})) throw Error(error);
+    // It will never be taken, and would hold up the experiment for good.
+    warn(ctx_, experiment_.metadata.origin, "ReportRefused", error.what());
+    co_await abandon(trial);
+  }
+
+  Task<> abandon(const Trial& trial) override {
+    if (const auto url = report_url(trial); !url.empty())
+      co_await remove(url, "abandoning " + trial.metadata.name);
+  }
+
+ private:
+  std::string annotation(const char* key) const { return value_at(experiment_.metadata.annotations, key); }
+
+  /// Empty if there is none that may be called. Either way the trial exists, or never will.
+  std::string report_url(const Trial& trial) {
+    auto url = value_at(trial.metadata.annotations, annotations::report_trial_url);
+    if (memory_.undelivered && memory_.undelivered->report_url == url) memory_.undelivered.reset();
+    if (url.empty() || api_.may_call(url)) return url;
+    warn(ctx_, experiment_.metadata.origin, "NotReported",
+         "the report URL of " + trial.metadata.name + " is not the configured Experiments API's");
+    return "";
+  }
+
+  Task<> queue_baseline(std::string trials_url) {
+    const auto baseline = wire::baseline_body(experiment_);
+    if (baseline.is_null() || std::exchange(memory_.baseline_queued, true)) co_return;
+    const auto response = co_await attempt(api_.call("POST", trials_url, to_text(baseline)));
+    if (response && response->status / 100 == 2) co_return;
+    const auto error = response ? api_.unexpected("queueing the baseline", *response) : response.error();
+    warn(ctx_, experiment_.metadata.origin, "BaselineNotQueued", error.what());
+  }
+
+  Task<> remove(std::string url, std::string doing) {
+    const auto response = co_await api_.call("DELETE", std::move(url));
+    if (response.status / 100 != 2 && response.status != 404) throw api_.unexpected(doing, response);
+  }
+
+  Context& ctx_;
+  const Experiment& experiment_;
+  const RemoteOptions& options_;
+  ApiClient api_;
+  RemoteMemory& memory_;
+};
+
+}  // namespace
+
+std::unique_ptr<Suggester> remote_suggester(Context& ctx, const Experiment& experiment,
+                                            const RemoteOptions& options) {
+  return std::make_unique<RemoteSuggester>(ctx, experiment, options);
+}
+
+}  // namespace troupe::optimize

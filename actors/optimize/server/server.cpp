@@ -1,0 +1,138 @@
+#include <algorithm>
+
+#include <troupe/actors/optimize/passes.hpp>
+#include <troupe/actors/optimize/reconcilers.hpp>
+#include <troupe/actors/optimize/server/next_trial.hpp>
+
+namespace troupe::optimize {
+namespace {
+
+bool sync_is(const Experiment& experiment, std::string_view one, std::string_view other) {
+  const auto setting = to_lower(value_at(experiment.metadata.annotations, annotations::server_sync));
+  return setting == one || setting == other;
+}
+
+/// With no optimiser to tell, a finalizer would only keep things from going.
+Task<> release_deleted(Context& ctx, std::vector<Trial> trials) {
+  for (auto& trial : trials) {
+    if (!is_deleting(trial.metadata) || !holds(trial.metadata, finalizers::server)) continue;
+    release(trial.metadata, finalizers::server);
+    co_await save(ctx, trial);
+  }
+}
+
+Task<Outcome> release_orphans(Context& ctx) {
+  auto trials = ctx.list<Trial>({.ns = "", .subscribe = false});
+  std::erase_if(trials, [&](const Trial& trial) { return experiment_key(trial) != ctx.key(); });
+  co_await release_deleted(ctx, std::move(trials));
+  co_return forget();
+}
+
+bool needs_registration(const Experiment& experiment, const Suggester& suggester, const Options& options) {
+  const bool was_registered = holds(experiment.metadata, finalizers::server);
+  if (is_deleting(experiment.metadata) || (was_registered && suggester.knows_experiment())) return false;
+  // The trials of one that finished elsewhere are still worth keeping as history.
+  return !is_finished(experiment) || (was_registered && !options.remote);
+}
+
+/// False if nothing was written, because it has finished and cannot be registered.
+Task<bool> enrol(Context& ctx, Experiment experiment, Suggester& suggester) {
+  const auto valid = co_await validate(ctx, experiment, suggester);
+  auto registration =
+      valid ? co_await suggester.register_experiment() : Registration{.refusal = valid.error().what()};
+  if (!registration.refusal.empty()) {
+    if (is_finished(experiment)) co_return false;
+    co_await finish_experiment(ctx, experiment, conditions::experiment_failed,
+                               valid ? "ServerCreateFailed" : "InvalidExperimentDefinition",
+                               registration.refusal);
+    co_return true;
+  }
+  auto& urls = experiment.metadata.annotations;
+  urls[annotations::experiment_url] = registration.experiment_url;
+  urls[annotations::next_trial_url] = registration.next_trial_url;
+  if (is_finished(experiment) || registration.next_trial_url.empty()) urls.erase(annotations::next_trial_url);
+  experiment.spec.optimization = std::move(registration.optimization);
+  hold(experiment.metadata, finalizers::server);
+  co_await ctx.update(experiment);
+  co_return true;
+}
+
+Task<> hand_in(Context& ctx, Trial trial, Suggester& suggester) {
+  if (is_finished(trial)) {
+    co_await suggester.report(trial);
+  } else {
+    co_await suggester.abandon(trial);
+  }
+  release(trial.metadata, finalizers::server);
+  co_await save(ctx, trial);
+}
+
+/// Says whether there were any. One that fails does not keep the others waiting.
+Task<bool> hand_in_ended(Context& ctx, const std::vector<Trial>& trials, Suggester& suggester) {
+  bool any = false;
+  std::optional<Error> first_error;
+  for (const auto& trial : trials) {
+    if (!is_finished(trial) && !is_abandoned(trial)) continue;
+    if (!holds(trial.metadata, finalizers::server) && !suggester.awaits(trial)) continue;
+    any = true;
+    const auto handed = co_await attempt(hand_in(ctx, trial, suggester));
+    if (!handed && !first_error) first_error = handed.error();
+  }
+  if (first_error) throw Error(*first_error);
+  co_return any;
+}
+
+Task<Outcome> unlink(Context& ctx, Experiment experiment, Suggester& suggester) {
+  if (sync_is(experiment, "delete", "delete-completed")) {
+    const auto deleted = co_await attempt(suggester.delete_experiment());
+    if (!deleted) warn(ctx, experiment.metadata.origin, "RecordNotDeleted", deleted.error().what());
+  }
+  apply_condition(experiment.status.conditions, conditions::experiment_complete, ConditionStatus::True,
+                  ctx.now());
+  experiment.metadata.annotations.erase(annotations::experiment_url);
+  experiment.metadata.annotations.erase(annotations::next_trial_url);
+  release(experiment.metadata, finalizers::server);
+  co_await ctx.update(experiment);
+  co_return done();
+}
+
+Task<Outcome> synchronise(Context& ctx, const Experiment& experiment, const Options& options) {
+  const auto trials = trials_of(ctx, experiment);
+  const auto suggester = options.remote ? remote_suggester(ctx, experiment, *options.remote)
+                                        : embedded_suggester(ctx, experiment, trials);
+  if (needs_registration(experiment, *suggester, options) && co_await enrol(ctx, experiment, *suggester))
+    co_return again();
+  if (co_await hand_in_ended(ctx, trials, *suggester)) co_return again();
+  if (!holds(experiment.metadata, finalizers::server)) co_return done();
+
+  if (!is_deleting(experiment.metadata)) {
+    if (!suggester->knows_experiment()) co_return done();
+    co_return co_await start_next_trial(ctx, experiment, trials, *suggester, options);
+  }
+  if (std::ranges::any_of(trials,
+                          [](const Trial& trial) { return holds(trial.metadata, finalizers::server); }))
+    co_return done();
+  co_return co_await unlink(ctx, experiment, *suggester);
+}
+
+}  // namespace
+
+Task<Outcome> reconcile_server(Context& ctx, const Options& options) {
+  auto experiment = read_reconciled<Experiment>(ctx);
+  if (!experiment) co_return co_await release_orphans(ctx);
+  if (sync_is(*experiment, "disabled", "false")) {
+    co_await release_deleted(ctx, trials_of(ctx, *experiment));
+    if (is_deleting(experiment->metadata)) release(experiment->metadata, finalizers::server);
+    co_await ctx.update(*experiment);
+    co_return done();
+  }
+
+  const auto outcome = co_await attempt(synchronise(ctx, *experiment, options));
+  if (outcome) co_return *outcome;
+  const auto& error = outcome.error();
+  if (!is_race(error) && !error.not_found() && error.kind() != ErrorKind::not_leader)
+    warn(ctx, experiment->metadata.origin, "SyncFailed", error.what());
+  throw Error(error);
+}
+
+}  // namespace troupe::optimize

@@ -1,0 +1,106 @@
+// Experiments under a remote Experiments API.
+#include "tests/actors/optimize/lab.hpp"
+
+using namespace troupe;
+using namespace troupe::test;
+using Catch::Contains;
+
+namespace {
+
+const std::string record = "/v1/experiments/exp";
+
+/// `next` holds the statuses of the answers to requests for a trial; the last one repeats.
+StandIn::Answer api(std::vector<int> next) {
+  return [next, asked = std::size_t{0}](const HttpRequest& request) mutable -> HttpResponse {
+    if (request.target == "/oauth/token") return json_reply("{access_token: t0ken, expires_in: 3600}");
+    if (find_header(request.headers, "Authorization") != "Bearer t0ken") return {.status = 401};
+    if (request.method == "PUT") {
+      return {201,
+              {{"Link", "<exp>; rel=self, <exp/trials/>; rel=\"https://stormforge.io/rel/trials\""},
+               {"Link", "<exp/nextTrial>; rel=\"https://carbonrelay.com/rel/nextTrial\""}},
+              request.body};
+    }
+    if (!request.target.ends_with("nextTrial")) return {.status = request.method == "POST" ? 201 : 204};
+    auto reply =
+        json_reply("assignments: [{parameterName: x, value: 4}]", next[std::min(asked++, next.size() - 1)]);
+    reply.headers = {{"Location", "trials/7"}, {"Retry-After", "1"}};
+    return reply;
+  };
+}
+
+optimize::Options at(const StandIn& server) {
+  return optimize::options_from({{"STORMFORGE_SERVER_IDENTIFIER", server.url()},
+                                 {"STORMFORGE_SERVER_ISSUER", server.url()},
+                                 {"STORMFORGE_AUTHORIZATION_CLIENT_ID", "id"},
+                                 {"STORMFORGE_AUTHORIZATION_CLIENT_SECRET", "hunter&2\n"}});
+}
+
+}  // namespace
+
+CLUSTER_SCENARIO(
+    "A remote API is told of the experiment and its baseline, asked for trials, and given their results") {
+  const StandIn server(scenario, api({200, 503, 410}));
+  Lab lab(scenario, at(server));
+  lab.add_experiment(
+      "spec: {parameters: [{name: x, min: 1, max: 10, baseline: 2}, {name: fixed, min: 3, max: 3}]}");
+  lab.end_job("exp-007");
+  WITHIN(10s, lab.experiment().status.phase == "Completed");
+  CHECK(lab.experiment().spec.replicas == 0);
+  CHECK(lab.trial("exp-007").status.assignments == "fixed=3, x=4");
+
+  const auto next = "POST " + record + "/nextTrial";
+  REQUIRE(server.lines() == Lines{"POST /oauth/token", "HEAD /v1/experiments/", "PUT " + record,
+                                  "POST " + record + "/trials/", next, "POST " + record + "/trials/7", next,
+                                  next});
+  const auto calls = server.calls();
+  const auto sent = [&](int call, const char* member) {
+    return as_text(Object::parse(calls[call].request.body)[member]);
+  };
+  CHECK_THAT(calls[0].request.body, Contains("client_secret=hunter%262&"));
+  CHECK(sent(2, "parameters") == yaml_as_text("[{name: x, type: int, bounds: {min: 1, max: 10}}]"));
+  CHECK(sent(3, "assignments") == yaml_as_text("[{parameterName: x, value: 2}]"));
+  CHECK(Json::parse(sent(5, "values"))[0]["value"] == 8);
+  CHECK(calls[7].at - calls[6].at >= 5s);
+  CHECK_THAT(scenario.logs(), !Contains("hunter") && !Contains("t0ken"));
+}
+
+CLUSTER_SCENARIO("A deleted experiment abandons its trial, and its remote record goes only on request") {
+  const std::string sync = GENERATE("enabled", "delete");
+  const StandIn server(scenario, api({200}));
+  Lab lab(scenario, at(server));
+  lab.add_experiment("metadata: {annotations: {stormforge.io/server-sync: " + sync + "}}");
+  EVENTUALLY(lab.job("exp-007"));
+  lab.cluster.remove<Experiment>("exp");
+  EVENTUALLY((!lab.cluster.get<Experiment>("exp") && !lab.cluster.get<Trial>("exp-007")));
+  CHECK_THAT(server.lines(), Catch::VectorContains("DELETE " + record + "/trials/7"));
+  CHECK((server.lines().back() == "DELETE " + record) == (sync == "delete"));
+}
+
+SIMULATED_SCENARIO("A remote API that is down is tried again, but its refusal is final") {
+  StandIn server(scenario, always("{error: down}", 500));
+  Lab lab(scenario, at(server));
+  lab.add_experiment();
+  EVENTUALLY(lab.warnings().contains("SyncFailed"));
+  CHECK(!optimize::is_finished(lab.experiment()));
+  server.answer_with([working = api({200})](const HttpRequest& request) {
+    return request.method == "PUT" ? json_reply("{error: no such plan}", 422) : working(request);
+  });
+  WITHIN(2min, lab.experiment().status.phase == "Failed");
+  CHECK(lab.experiment().status.conditions.at(0).reason == "ServerCreateFailed");
+  CHECK_THAT(lab.experiment().status.conditions.at(0).message, Contains("no such plan"));
+}
+
+SIMULATED_SCENARIO("The API's token is sent to no other server that an annotation names") {
+  const StandIn server(scenario, api({503}));
+  const StandIn stranger(scenario, always("{}"));
+  Lab lab(scenario, at(server));
+  lab.add_experiment("metadata: {annotations: {stormforge.io/experiment-url: '" + stranger.url() + "/x'}}");
+  lab.add_trial(
+      "metadata: {finalizers: [serverFinalizer.stormforge.io], annotations: {stormforge.io/report-trial-url: "
+      "'" +
+      stranger.url() + "/7'}}");
+  lab.end_job();
+  EVENTUALLY(lab.warnings().contains("NotReported"));
+  CHECK(stranger.lines() == Lines{});
+  scenario.stop();
+}

@@ -1,0 +1,1 @@
+troupe_tests(optimize actors/optimize test_scenario troupe_optimize)
