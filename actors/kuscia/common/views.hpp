@@ -10,5 +10,7 @@ inline const View in_cross_domain{.ns = cross_domain};
 /// The ConfigMaps and Services that tasks make.
 inline const View made_for_tasks{.selector = "kuscia.secretflow/task-uid"};
 inline const View labels_only{.projection = {"metadata.labels"}};
+/// Of a Domain.
+inline const View role_only{.projection = {"spec.role"}};
 
 }  // namespace troupe::kuscia::views

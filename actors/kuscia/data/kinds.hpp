@@ -86,7 +86,8 @@ struct GrantLimit {
   bool operator==(const GrantLimit&) const = default;
   static void schema(Schema<GrantLimit>& s);
 };
-TROUPE_FIELDS(GrantLimit, expiration_time, use_count, grant_mode, flow_ID, components, initiator, input_config)
+TROUPE_FIELDS(GrantLimit, expiration_time, use_count, grant_mode, flow_ID, components, initiator,
+              input_config)
 
 /// A signature covers these fields and those of the limit, in the order that they are listed.
 struct GrantSpec {

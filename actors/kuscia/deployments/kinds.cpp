@@ -3,25 +3,30 @@
 namespace troupe::kuscia {
 
 void DeploymentOverrides::schema(Schema<DeploymentOverrides>& s) {
-  s.field(&DeploymentOverrides::spec).describe("Only affinity, and the resources of containers by name, are used.");
+  s.field(&DeploymentOverrides::spec)
+      .describe("Only affinity, and the resources of containers by name, are used.");
 }
 
 void DeploymentParty::schema(Schema<DeploymentParty>& s) {
   s.field(&DeploymentParty::domain_ID).required();
   s.field(&DeploymentParty::app_image_ref).required();
   s.field(&DeploymentParty::role).describe("Picks one of the AppImage's templates.");
-  s.field(&DeploymentParty::service_name_prefix).describe("Replaces the Deployment's name in those of its Services.");
+  s.field(&DeploymentParty::service_name_prefix)
+      .describe("Replaces the Deployment's name in those of its Services.");
 }
 
 void KusciaDeploymentSpec::schema(Schema<KusciaDeploymentSpec>& s) {
   s.field(&KusciaDeploymentSpec::initiator).required().describe("The domain of one of the parties.");
-  s.field(&KusciaDeploymentSpec::input_config).required().describe("Given to every container as INPUT_CONFIG.");
+  s.field(&KusciaDeploymentSpec::input_config)
+      .required()
+      .describe("Given to every container as INPUT_CONFIG.");
   s.field(&KusciaDeploymentSpec::parties).required();
 }
 
 void PartyDeploymentStatus::schema(Schema<PartyDeploymentStatus>& s) {
   using Status = PartyDeploymentStatus;
-  for (const auto count : {&Status::replicas, &Status::updated_replicas, &Status::available_replicas, &Status::unavailable_replicas})
+  for (const auto count : {&Status::replicas, &Status::updated_replicas, &Status::available_replicas,
+                           &Status::unavailable_replicas})
     s.field(count).required();
 }
 

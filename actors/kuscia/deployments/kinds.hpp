@@ -65,7 +65,8 @@ struct PartyDeploymentStatus {
   bool operator==(const PartyDeploymentStatus&) const = default;
   static void schema(Schema<PartyDeploymentStatus>& s);
 };
-TROUPE_FIELDS(PartyDeploymentStatus, phase, role, replicas, updated_replicas, available_replicas, unavailable_replicas, conditions, creation_timestamp)
+TROUPE_FIELDS(PartyDeploymentStatus, phase, role, replicas, updated_replicas, available_replicas,
+              unavailable_replicas, conditions, creation_timestamp)
 
 struct KusciaDeploymentStatus {
   std::string phase;
@@ -80,7 +81,8 @@ struct KusciaDeploymentStatus {
   bool operator==(const KusciaDeploymentStatus&) const = default;
   static void schema(Schema<KusciaDeploymentStatus>& s);
 };
-TROUPE_FIELDS(KusciaDeploymentStatus, phase, reason, message, total_parties, available_parties, party_deployment_statuses, last_reconcile_time)
+TROUPE_FIELDS(KusciaDeploymentStatus, phase, reason, message, total_parties, available_parties,
+              party_deployment_statuses, last_reconcile_time)
 
 struct KusciaDeployment {
   static inline const Kind kind{api_version, "KusciaDeployment"};

@@ -61,7 +61,9 @@ void DomainRoute::crd(CrdOptions& c) {
   c.columns = route_columns();
 }
 
-void EndpointHealth::schema(Schema<EndpointHealth>& s) { s.field(&EndpointHealth::endpoint_healthy).required(); }
+void EndpointHealth::schema(Schema<EndpointHealth>& s) {
+  s.field(&EndpointHealth::endpoint_healthy).required();
+}
 
 void ClusterDomainRoute::crd(CrdOptions& c) {
   c.scope = CrdOptions::Scope::cluster;

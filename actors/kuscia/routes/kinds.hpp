@@ -1,5 +1,5 @@
-// A route lets one domain's gateways call another's. A ClusterDomainRoute declares it, and each local end gets
-// a DomainRoute, on which the gateways and the controller agree on tokens.
+// A route lets one domain's gateways call another's. A ClusterDomainRoute declares it, and each local end
+// gets a DomainRoute, on which the gateways and the controller agree on tokens.
 #pragma once
 
 #include <troupe/actors/kuscia/common/timed_condition.hpp>

@@ -1,0 +1,52 @@
+#include <troupe/actors/kuscia/data/copies.hpp>
+#include <troupe/actors/kuscia/domains/kinds.hpp>
+#include <troupe/k8s/objects/names.hpp>
+
+namespace troupe::kuscia {
+namespace {
+
+struct Sighting {
+  bool seen = false;
+};
+
+bool author_is_local(Context& ctx) {
+  const auto author = ctx.get<Domain>(ctx.key().ns);
+  return author && !author->is_partner();
+}
+
+}  // namespace
+
+bool is_original(const Object& object) { return object["spec"]["author"].is(object.ns()); }
+
+bool is_copy_of(const Object& object, const Key& original) {
+  return object.name() == original.name && object.ns() != original.ns &&
+         object.label(label::copy_of) == original.name && object["spec"]["author"].is(original.ns);
+}
+
+std::vector<Key> original_of(const Object& object) {
+  if (!object.label(label::copy_of)) return {};
+  const Key original{object["spec"]["author"].string(), std::string(object.name())};
+  if (!is_dns_label(original.ns) || !is_copy_of(object, original)) return {};
+  return {original};
+}
+
+std::vector<Object> labelled(Context& ctx, const Kind& kind, std::string ns, const char* key,
+                             const std::string& value) {
+  if (!is_label_value(value)) return {};
+  return ctx.list(kind,
+                  {.selector = Selector::matching({{key, value}}), .ns = std::move(ns), .subscribe = false});
+}
+
+std::vector<Object> find_copies(Context& ctx, const Kind& kind) {
+  auto copies = labelled(ctx, kind, "", label::copy_of, ctx.key().name);
+  std::erase_if(copies, [&](const Object& each) { return !is_copy_of(each, ctx.key()); });
+  return copies;
+}
+
+void note_original(Context& ctx) {
+  if (!author_is_local(ctx)) ctx.state<Sighting>().seen = true;
+}
+
+bool original_was_here(Context& ctx) { return author_is_local(ctx) || ctx.state<Sighting>().seen; }
+
+}  // namespace troupe::kuscia

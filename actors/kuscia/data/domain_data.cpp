@@ -1,0 +1,51 @@
+// The controller of DomainData. Its key is an original's, which may be gone.
+#include <nlohmann/json.hpp>
+
+#include <troupe/actors/kuscia/data/controllers.hpp>
+#include <troupe/actors/kuscia/data/copies.hpp>
+#include <troupe/actors/kuscia/domains/controllers.hpp>
+
+namespace troupe::kuscia {
+namespace {
+
+/// A copy keeps its own vendor, which tells the grantee that it was granted.
+Task<> push_spec(Context& ctx, const Object& original, const Object& copy) {
+  const auto stored = decode<DomainDataSpec>(copy["spec"]);
+  auto wanted = decode<DomainDataSpec>(original["spec"]);
+  wanted.vendor = stored.vendor;
+  if (wanted == stored) co_return;
+  auto edited = copy.tree();
+  edited["spec"] = parse_json(original["spec"].text());
+  edited["spec"]["vendor"] = stored.vendor;
+  co_await ctx.update(copy, edited);
+}
+
+Task<Outcome> follow_original(Context& ctx, const Key& key) {
+  const auto copies = find_copies(ctx, DomainData::kind);
+  if (copies.empty()) co_return forget();
+  const auto original = ctx.get(DomainData::kind, key).value_or(Object());
+  const bool exists = original && is_original(original);
+  if (exists) note_original(ctx);
+  if (!exists && !original_was_here(ctx)) co_return done();
+
+  // One grantee's trouble does not hold up the others.
+  Result<void> all;
+  for (const auto& copy : copies) {
+    const auto result = co_await attempt(exists ? push_spec(ctx, original, copy) : ctx.remove(copy));
+    if (!result) all = result;
+  }
+  if (!all) throw Error(all.error());
+  co_return exists ? done() : forget();
+}
+
+}  // namespace
+
+void add_domain_data_controller(Family& family, const Options& /*options*/) {
+  family.key_controller("domaindata-controller", DomainData::kind, follow_original)
+      .resync(data_resync_period)
+      .keys_from(DomainData::kind, original_of)
+      .writes(DomainData::kind, Writes::update | Writes::remove)
+      .reads(Domain::kind, views::domain_specs);
+}
+
+}  // namespace troupe::kuscia

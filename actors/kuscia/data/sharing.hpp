@@ -1,0 +1,17 @@
+// The copies that a grant gives its grantee: one of the grant, and one of the data, which other grants may
+// share.
+#pragma once
+
+#include <troupe/actors/kuscia/data/copies.hpp>
+
+namespace troupe::kuscia {
+
+/// Withdraws what the reconciled key gave and `original` does not give; null gives nothing.
+Task<> withdraw_copies(Context& ctx, const DomainDataGrant* original);
+/// Makes or updates the copies. Throws a terminal Error if that must wait for a change to something it read.
+Task<> share(Context& ctx, const DomainDataGrant& original);
+
+/// For `keys_from`: the key of the grant that a copy of data was made for.
+std::vector<Key> grant_behind(const Object& data);
+
+}  // namespace troupe::kuscia

@@ -1,0 +1,185 @@
+// Carries out the steps of KusciaJobs.
+#include <fmt/format.h>
+
+#include <troupe/actors/kuscia/common/job_labels.hpp>
+#include <troupe/actors/kuscia/common/views.hpp>
+#include <troupe/actors/kuscia/common/work_metrics.hpp>
+#include <troupe/actors/kuscia/controllers.hpp>
+#include <troupe/actors/kuscia/domains/kinds.hpp>
+#include <troupe/actors/kuscia/jobs/new_task.hpp>
+#include <troupe/actors/kuscia/jobs/transitions.hpp>
+#include <troupe/actors/kuscia/tasks/transitions.hpp>
+#include <troupe/k8s/objects/builtin.hpp>
+
+namespace troupe::kuscia {
+namespace {
+
+/// Partners normally answer sooner.
+constexpr auto usual_wait = 5s;
+
+/// The last that an Event told of.
+struct Told {
+  std::optional<Holdup> holdup;
+};
+
+Outcome tell(Context& ctx, const Object& job, const std::optional<Holdup>& holdup) {
+  auto& told = ctx.state<Told>().holdup;
+  if (holdup && holdup != told) {
+    const auto due = time_in(job["status"]["lastReconcileTime"]).value_or(Time()) + usual_wait;
+    if (holdup->usual && ctx.now() < due) return after(due - ctx.now());
+    ctx.event(job, EventType::warning, holdup->reason, holdup->note);
+  }
+  told = holdup;
+  return done();
+}
+
+std::vector<Object> tasks_of(Context& ctx, const KusciaJob& job) {
+  return ctx.list(KusciaTask::kind, {.selector = Selector::matching({{label::controller, "kuscia-job"},
+                                                                     {label::job_uid, job.metadata.uid}})});
+}
+
+Task<JobWorld> read_world(Context& ctx, const Attempt& reads, const KusciaJob& job, const Options& options) {
+  auto domains = job.spec.domains();
+  JobWorld world{.approval_is_manual = options.enable_workload_approve, .now = ctx.now()};
+  for (const auto& name : domains) {
+    const auto domain = co_await reads.find(Domain::kind, name);
+    if (!domain) world.unregistered.insert(name);
+    if (domain && !(*domain)["spec"]["role"].is("partner")) world.own.insert(name);
+  }
+  domains.insert(job.spec.initiator);
+  world.sides = co_await read_sides(reads, domains);
+  for (const auto& task : tasks_of(ctx, job)) {
+    const auto current = task["status"]["phase"];
+    if (!task.terminating())
+      world.tasks[std::string(task.name())] = current.empty() ? phase::pending : current.string();
+  }
+  co_return world;
+}
+
+Task<> edit_job(Context& ctx, KusciaJob job, const JobStep& step) {
+  for (const auto& [key, value] : step.labels) job.metadata.labels[key] = value;
+  for (const auto& [key, value] : step.annotations) job.metadata.annotations[key] = value;
+  for (auto& each : job.spec.tasks) {
+    if (step.assign_task_ids && each.task_ID.empty())
+      each.task_ID = with_random_suffix(job.metadata.name, ctx.random());
+  }
+  co_await ctx.update(job);
+}
+
+Task<> stop_tasks(Context& ctx, const KusciaJob& job, const Sides& sides) {
+  for (const auto& object : tasks_of(ctx, job)) {
+    if (is_finished(object["status"]["phase"].string())) continue;
+    const auto task = decode<KusciaTask>(object);
+    auto status = stopped(task, sides);
+    stamp_if_changed(status, task.status, ctx.now());
+    co_await ctx.set_status(task, status);
+  }
+}
+
+Task<> delete_unsucceeded_tasks(Context& ctx, const KusciaJob& job, const JobWorld& world,
+                                JobStatus& status) {
+  for (const auto& task : tasks_of(ctx, job)) {
+    if (task["status"]["phase"].is(phase::succeeded)) continue;
+    const auto removed = co_await attempt(ctx.remove(task));
+    if (removed) continue;
+    if (!is_input_error(removed.error())) throw Error(removed.error());
+    note_failed_restart(status, world, removed.error());
+  }
+}
+
+/// It is this job's, or is going with an earlier job of this name.
+bool is_no_rival(const Object& task, const KusciaJob& job) {
+  const auto owner = task.controller();
+  return task.label(label::job_uid) == job.metadata.uid || task.terminating() ||
+         (owner["kind"].is(KusciaJob::kind.name) && owner["name"].is(job.metadata.name));
+}
+
+Task<> start_task(Context& ctx, const Attempt& reads, const KusciaJob& job, const Step& step,
+                  const Sides& sides, JobStatus& status) {
+  if (const auto cached = ctx.get(KusciaTask::kind, step.task_ID)) {
+    if (is_no_rival(*cached, job)) co_return;
+    // Either way, the cache will tell when the name is free.
+    const auto live = co_await ctx.fetch(KusciaTask::kind, step.task_ID);
+    if (live && !is_no_rival(*live, job)) note_taken_name(status, step.task_ID);
+    co_return;
+  }
+  std::optional<AppImage> image;
+  if (std::ranges::any_of(step.parties, [](const StepParty& party) { return party.resources.has_value(); })) {
+    if (const auto found = co_await reads.find(AppImage::kind, step.app_image))
+      image = decode<AppImage>(*found);
+  }
+  co_await ctx.create(new_task(job, step, sides, image));
+  status.task_status[step.task_ID] = phase::pending;
+}
+
+Task<Outcome> store(Context& ctx, const KusciaJob& job, JobStatus status,
+                    const std::optional<Holdup>& holdup = {}) {
+  if (!stamp_if_changed(status, job.status, ctx.now())) co_return tell(ctx, job.metadata.origin, holdup);
+  co_await ctx.set_status(job, status);
+  if (status.completion_time && !job.status.completion_time) job_metrics.count_result(ctx, status.phase);
+  co_return again();
+}
+
+Task<Outcome> take_step(Context& ctx, const Attempt& reads, const KusciaJob& job, const Options& options) {
+  const auto world = co_await read_world(ctx, reads, job, options);
+  auto step = next_step(job, world);
+  if (!step.labels.empty() || !step.annotations.empty() || step.assign_task_ids) {
+    co_await edit_job(ctx, job, step);
+    co_return again();
+  }
+  if (step.stop_tasks) co_await stop_tasks(ctx, job, world.sides);
+  if (step.delete_unsucceeded_tasks) co_await delete_unsucceeded_tasks(ctx, job, world, step.status);
+  for (const auto place : step.start) {
+    if (step.status.phase == phase::running)
+      co_await start_task(ctx, reads, job, job.spec.tasks[place], world.sides, step.status);
+  }
+  co_return co_await store(ctx, job, step.status, step.holdup);
+}
+
+/// Interconn keeps mirrors of jobs in the namespaces of domains. Anywhere else, a job is a mistake.
+Task<Outcome> look_at_stray(Context& ctx, const Attempt& reads, const Object& job) {
+  if (co_await reads.find(Domain::kind, job.ns())) co_return done();
+  co_return tell(
+      ctx, job,
+      Holdup{"WrongNamespace", fmt::format("Jobs run only in the namespace {}", cross_domain), false});
+}
+
+Task<Outcome> reconcile(Context& ctx, const Object& object, const Options& options) {
+  // Before decoding, since most jobs of a cluster have ended.
+  if (is_over(object)) co_return forget();
+  const Attempt reads(ctx, attempts_of_work);
+  if (object.ns() != cross_domain) co_return co_await look_at_stray(ctx, reads, object);
+
+  const auto job = decode<KusciaJob>(object);
+  const auto& current = job.status.phase;
+  const auto outcome = co_await job_metrics.time(ctx, current.empty() ? phase::initialized : current,
+                                                 take_step(ctx, reads, job, options));
+  if (outcome) {
+    reads.succeeded();
+    co_return *outcome;
+  }
+  if (current == phase::failed) throw Error(outcome.error());
+  if (const auto wait = reads.failed(outcome.error())) co_return after(*wait);
+  // The next pass stops its tasks, and completes it.
+  auto status = job.status;
+  status.phase = phase::failed;
+  status.message = gave_up(KusciaJob::kind, outcome.error());
+  co_return co_await store(ctx, job, status);
+}
+
+}  // namespace
+
+void add_job_controller(Family& family, const Options& options) {
+  family
+      .controller("kuscia-job-controller", KusciaJob::kind,
+                  [options](Context& ctx, const Object& job) { return reconcile(ctx, job, options); })
+      .writes(KusciaJob::kind, Writes::update)
+      .owns(KusciaTask::kind, views::in_cross_domain, Writes::create | Writes::remove | Writes::status)
+      .reads(AppImage::kind)
+      .reads(Domain::kind, views::role_only)
+      .reads(kinds::namespace_, views::labels_only)
+      .resync(resync_period)
+      .queue_gauge("kuscia_job_worker_queue_size");
+}
+
+}  // namespace troupe::kuscia

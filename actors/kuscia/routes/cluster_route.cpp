@@ -1,0 +1,212 @@
+// The controller of a whole route.
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <troupe/actors/kuscia/common/views.hpp>
+#include <troupe/actors/kuscia/domains/controllers.hpp>
+#include <troupe/actors/kuscia/domains/domain_key.hpp>
+#include <troupe/actors/kuscia/domains/rights.hpp>
+#include <troupe/actors/kuscia/routes/controllers.hpp>
+#include <troupe/actors/kuscia/routes/gateways.hpp>
+#include <troupe/actors/kuscia/routes/rules.hpp>
+#include <troupe/k8s/objects/builtin.hpp>
+
+namespace troupe::kuscia {
+namespace {
+
+std::string end_name(const RouteSpec& spec) { return spec.source + "-" + spec.destination; }
+std::string interop_name(const RouteSpec& spec) { return spec.source + "-2-" + spec.destination; }
+
+/// One pass over one route.
+class RoutePass {
+ public:
+  RoutePass(Context& ctx, ClusterDomainRoute route, const Options& options)
+      : ctx_(ctx),
+        options_(options),
+        route_(std::move(route)),
+        source_(ctx.get<Domain>(route_.spec.source)),
+        destination_(ctx.get<Domain>(route_.spec.destination)) {}
+
+  Task<Outcome> run() {
+    // First, so that nothing that is wrong with the new ends keeps the old ones working.
+    co_await remove_unwanted();
+    if (!source_ || !destination_) {
+      co_return co_await refuse("DomainNotFound", fmt::format("there is no Domain {:?}",
+                                                              source_ ? spec().destination : spec().source));
+    }
+    const Domain& source = *source_;
+    const Domain& destination = *destination_;
+    co_await complete_spec(source, destination);
+    if (!has_namespace(source) || !has_namespace(destination)) {
+      co_return co_await refuse("DomainNotFound",
+                                "the namespace of one of its Domains is missing or terminating");
+    }
+    co_await authorise_partner(source);
+    if (const auto problem = problem_with(spec()); !problem.empty())
+      co_return co_await refuse("ValidateFailed", problem);
+
+    RouteEnds ends;
+    for (const auto& [domain, end] : {std::pair(&source, &ends.source), {&destination, &ends.destination}}) {
+      if (domain->is_partner()) continue;
+      const Key key{domain->metadata.name, end_name(spec())};
+      *end = co_await keep_end(key);
+      if (!*end)
+        co_return co_await refuse("ErrResourceExists",
+                                  fmt::format("DomainRoute {} belongs to something else", key.str()));
+    }
+    co_await report(ends);
+    co_await create_interop_config(ends);
+    co_return deadlines_.outcome();
+  }
+
+ private:
+  const RouteSpec& spec() const { return route_.spec; }
+
+  bool has_namespace(const Domain& domain) {
+    const auto space = ctx_.get(kinds::namespace_, domain.metadata.name);
+    return space && !space->terminating();
+  }
+
+  /// While a Domain is missing, its end is left as it is.
+  bool may_want_end(const Key& key) const {
+    const auto is_end = [&](const std::string& name, const std::optional<Domain>& domain) {
+      return key.ns == name && !(domain && domain->is_partner());
+    };
+    return key.name == end_name(spec()) &&
+           (is_end(spec().source, source_) || is_end(spec().destination, destination_));
+  }
+
+  bool may_want_interop_config() const {
+    if (spec().inter_conn_protocol == "bfia" || (source_ && source_->is_partner())) return false;
+    return !destination_ || (destination_->is_partner() && destination_->spec.master == spec().destination);
+  }
+
+  Task<> remove_unwanted() {
+    for (const auto& end : ctx_.children(DomainRoute::kind)) {
+      if (!may_want_end(end.key())) co_await ctx_.remove(end);
+    }
+    for (const auto& config : ctx_.children(InteropConfig::kind)) {
+      if (config.name() != interop_name(spec()) || !may_want_interop_config()) co_await ctx_.remove(config);
+    }
+  }
+
+  /// A route that never got as far as a status gets none. One that did must not go on looking ready.
+  Task<Outcome> refuse(std::string reason, std::string message) {
+    if (has_ready_condition(route_.status)) {
+      auto status = route_.status;
+      set_ready_condition(status, {reason, message}, ctx_.now());
+      co_await ctx_.set_status(route_, status);
+    }
+    ctx_.log(log::Level::warn, "the route cannot be set up", {{"reason", reason}, {"cause", message}});
+    co_return done();
+  }
+
+  void copy_key(const Domain& domain, std::string& field) {
+    const auto key = key_of(ctx_, domain);
+    if (key) field = key->text();
+    // One that has none is yet to enrol.
+    if (!key && !domain.spec.cert.empty() && bad_certificate_.empty())
+      bad_certificate_ = fmt::format("Domain {}: {}", domain.metadata.name, key.error().what());
+  }
+
+  Task<> complete_spec(const Domain& source, const Domain& destination) {
+    auto edited = route_;
+    auto& labels = edited.metadata.labels;
+    labels[label::route_source] = spec().source;
+    labels[label::route_destination] = spec().destination;
+    if (destination.is_partner()) labels[label::route_partner] = spec().destination;
+    if (source.is_partner()) labels[label::route_partner] = spec().source;
+    if (auto& config = edited.spec.token_config) {
+      copy_key(source, config->source_public_key);
+      copy_key(destination, config->destination_public_key);
+    }
+    if (labels != route_.metadata.labels || edited.spec != spec()) route_ = co_await ctx_.update(edited);
+  }
+
+  /// Our gateway adds this header to the partner's requests, so they reach the API server as its account.
+  Task<> authorise_partner(const Domain& source) {
+    if (!source.is_kuscia_partner() || !source.is_own_master()) co_return;
+    if (!value_of(spec().request_headers_to_add, authorization_header).empty()) co_return;
+    co_await ensure_role(ctx_, source, options_.root_dir);
+    co_await ensure_account(ctx_, source);
+    auto edited = route_;
+    edited.spec.request_headers_to_add[authorization_header] = co_await issue_bearer(ctx_, source);
+    route_ = co_await ctx_.update(edited);
+  }
+
+  /// The spec is copied as it is stored, with any field that this version does not know.
+  Json with_our_content(Json end) const {
+    end["metadata"]["labels"] = route_.metadata.labels;
+    end["spec"] = parse_json(route_.metadata.origin["spec"].text());
+    return end;
+  }
+
+  /// The status of the DomainRoute, or none if another's has its name.
+  Task<std::optional<DomainRouteStatus>> keep_end(const Key& key) {
+    if (const auto stored = ctx_.get<DomainRoute>(key)) {
+      const auto& object = stored->metadata.origin;
+      if (!object.controller()["uid"].is(route_.metadata.uid)) co_return std::nullopt;
+      if (!object.terminating() && !discards_tokens(stored->spec, spec())) {
+        if (stored->spec != spec() || stored->metadata.labels != route_.metadata.labels)
+          co_await ctx_.update(object, with_our_content(object.tree()));
+        co_return stored->status;
+      }
+      co_await ctx_.remove(object);
+      if (ctx_.get(DomainRoute::kind, key)) co_return DomainRouteStatus();  // A finalizer holds it.
+    }
+    co_await ctx_.create(
+        with_our_content(to_tree(DomainRoute{.metadata = {.name = key.name, .ns = key.ns}})));
+    co_return DomainRouteStatus();
+  }
+
+  Task<> report(const RouteEnds& ends) {
+    auto status = route_.status;
+    auto& tokens = status.token_status;
+    tokens.source_tokens = ends.source.value_or(DomainRouteStatus()).token_status.tokens;
+    tokens.destination_tokens = ends.destination.value_or(DomainRouteStatus()).token_status.tokens;
+    if (spec().needs_token() && !bad_certificate_.empty()) {
+      set_ready_condition(status, {"InvalidCertificate", bad_certificate_}, ctx_.now());
+    } else if (ends.source || !tokens.destination_tokens.empty() || has_ready_condition(status)) {
+      // Of a partner's route nothing is known until it first calls.
+      set_ready_condition(status, judge(spec(), ends, deadlines_), ctx_.now());
+    }
+    refresh_endpoints(status, spec(), ctx_.list<Gateway>({.ns = spec().source}), deadlines_);
+    if (encode(status) != encode(route_.status)) co_await ctx_.set_status(route_, status);
+  }
+
+  Task<> create_interop_config(const RouteEnds& ends) {
+    if (!may_want_interop_config() || !ends.source) co_return;
+    if (spec().needs_token() && ends.source->token_status.tokens.empty()) co_return;
+    if (ctx_.get(InteropConfig::kind, interop_name(spec()))) co_return;
+    co_await ctx_.create(InteropConfig{.metadata = {.name = interop_name(spec())},
+                                       .spec = {.host = spec().destination, .members = {spec().source}}});
+  }
+
+  Context& ctx_;
+  const Options& options_;
+  ClusterDomainRoute route_;
+  std::optional<Domain> source_;
+  std::optional<Domain> destination_;
+  Deadlines deadlines_{ctx_.now()};
+  std::string bad_certificate_;
+};
+
+}  // namespace
+
+void add_cluster_route_controller(Family& family, const Options& options) {
+  auto& controller = family.controller<ClusterDomainRoute>(
+      "cluster-domain-route-controller",
+      [options](Context& ctx, const ClusterDomainRoute& route) -> Task<Outcome> {
+        co_return co_await RoutePass(ctx, route, options).run();
+      });
+  declare_rights(family, controller);
+  controller.resync(route_resync_period)
+      .writes(ClusterDomainRoute::kind, Writes::update)
+      .reads(Domain::kind, views::domain_specs)
+      .reads(kinds::namespace_, views::labels_only)
+      .reads(Gateway::kind, views::gateway_health)
+      .owns(DomainRoute::kind, {}, Writes::create | Writes::update | Writes::remove)
+      .owns(InteropConfig::kind, {}, Writes::create | Writes::remove);
+}
+
+}  // namespace troupe::kuscia

@@ -1,0 +1,160 @@
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <troupe/actors/kuscia/kuscia.hpp>
+#include <troupe/actors/kuscia/settings.hpp>
+#include <troupe/base/yaml.hpp>
+#include <troupe/k8s/objects/names.hpp>
+
+namespace troupe::kuscia {
+namespace {
+
+// What client-go takes for 0.
+constexpr double fallback_qps = 5;
+constexpr int fallback_burst = 10;
+constexpr int max_port = 65535;
+
+struct Retention {
+  bool enable = false;
+  std::int32_t duration_hours = 0;
+
+  Duration or_else(Duration fallback) const {
+    constexpr auto longest = 200 * 365 * 24h;  // More would overflow.
+    return duration_hours > 0 ? std::min(std::chrono::hours(duration_hours), longest) : fallback;
+  }
+};
+TROUPE_FIELDS(Retention, enable, duration_hours)
+
+struct Collection {
+  Retention kuscia_job_GC;
+  Retention kuscia_domain_data_GC;
+};
+TROUPE_FIELDS(Collection, kuscia_job_GC, kuscia_domain_data_GC)
+
+/// The keys of kuscia.yaml that concern controllers. Others hold private keys, so no error quotes a value.
+struct NodeFile {
+  std::string mode;
+  std::string domain_ID;
+  bool enable_workload_approve = false;
+  Collection garbage_collection;
+};
+TROUPE_FIELDS(NodeFile, mode, domain_ID, enable_workload_approve, garbage_collection)
+
+void check_mode(const std::string& text) {
+  const auto mode = to_lower(text);
+  if (mode != "master" && mode != "autonomy" && mode != "lite")
+    throw Error("the mode must be master, autonomy or lite");
+}
+
+void check_domain(const std::string& id) {
+  if (!id.empty() && !is_dns_label(id)) throw Error("a domain ID must be the valid name of a namespace");
+}
+
+void check_lease(const std::string& name) {
+  if (!is_dns_subdomain(name)) throw Error("not the name of a Lease");
+}
+
+NodeFile parse_node_file(const std::filesystem::path& path) {
+  try {
+    const auto text = to_text(parse_yaml(read_file(path)));
+    auto file = decode<NodeFile>(JsonView(text));
+    if (!file.mode.empty()) check_mode(file.mode);
+    check_domain(file.domain_ID);
+    return file;
+  } catch (const Error& error) {
+    throw Error(ErrorKind::usage, fmt::format("{}: {}", path.string(), error.what()));
+  }
+}
+
+}  // namespace
+
+Configuration::Configuration(Settings& root) : root_(root), own_(root.section("kuscia")) {
+  options_.lease_name = options_.name;
+  own_.add("master", master_, "The API server's URL, in place of the kubeconfig's");
+  own_.add("threads", options_.workers, "Passes at once, for each controller").at_least(1);
+  own_.add("qps", qps_, "Requests a second to the cluster; 0 means 5");
+  own_.add("burst", burst_, "Requests that may come at once; 0 means 10");
+  own_.add("health-check-port", health_check_port_, "Where on 127.0.0.1 to serve /healthz and /metrics");
+  own_.add("lease-name", options_.lease_name, "The Lease to campaign for").check(check_lease);
+  own_.add("kuscia-config", node_file_,
+           "The node's kuscia.yaml; else etc/conf/kuscia.yaml under --root-dir, if it exists");
+  own_.add("domain-id", options_.domain_id, "This control plane's own domain").check(check_domain);
+  own_.add("run-mode", options_.run_mode, "master or autonomy; a lite node runs no controllers")
+      .check(check_mode);
+  own_.add("root-dir", options_.root_dir, "Where Kuscia is installed");
+  own_.add("enable-workload-approve", options_.enable_workload_approve,
+           "Hold partners' jobs until someone here accepts them");
+  own_.add("job-retention", options_.job_retention, "Delete jobs that ended this long ago").at_least(1s);
+  own_.add("collect-domain-data", options_.collect_domain_data,
+           "Delete old DomainData that SecretFlow made, in use or not");
+  own_.add("domain-data-retention", options_.domain_data_retention, "How old that is").at_least(1s);
+}
+
+void Configuration::validate() const {
+  const auto require = [](bool valid, std::string_view name, auto value) {
+    if (!valid) throw Error(ErrorKind::usage, fmt::format("invalid config {}: {}", name, value));
+  };
+  require(qps_ >= 0, "qps", qps_);
+  require(burst_ >= 0, "burst", burst_);
+  require(health_check_port_ >= 0 && health_check_port_ <= max_port, "health-check-port", health_check_port_);
+}
+
+void Configuration::read_node_file(Options& options) const {
+  std::filesystem::path path = node_file_;
+  if (path.empty()) {
+    path = std::filesystem::path(options.root_dir) / "etc/conf/kuscia.yaml";
+    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return;
+  }
+  const auto file = parse_node_file(path);
+  const auto& [jobs, data] = file.garbage_collection;
+  const auto take = [&](std::string_view setting, auto& target, const auto& value) {
+    if (!own_.given(setting)) target = value;
+  };
+  if (!file.mode.empty()) take("run-mode", options.run_mode, file.mode);
+  take("domain-id", options.domain_id, file.domain_ID);
+  take("enable-workload-approve", options.enable_workload_approve, file.enable_workload_approve);
+  take("job-retention", options.job_retention, jobs.or_else(options.job_retention));
+  take("collect-domain-data", options.collect_domain_data, data.enable);
+  take("domain-data-retention", options.domain_data_retention, data.or_else(options.domain_data_retention));
+}
+
+void Configuration::carry_over(RunOptions& run, bool alone) const {
+  // A setting that all families share outranks its twin here, which outranks the original's default.
+  const auto carry = [&](std::string_view twin, std::string_view shared, auto& target, const auto& value) {
+    if (!root_.given(shared) && (alone || (!twin.empty() && own_.given(twin)))) target = value;
+  };
+  const auto address = fmt::format("127.0.0.1:{}", health_check_port_);
+  carry("master", "server", run.server, master_);
+  carry("qps", "kube-api-qps", run.kube_api_qps, qps_ == 0 ? fallback_qps : qps_);
+  carry("burst", "kube-api-burst", run.kube_api_burst, burst_ == 0 ? fallback_burst : burst_);
+  carry("health-check-port", "health-probe-bind-address", run.health_probe_bind_address, address);
+  carry("health-check-port", "metrics-bind-address", run.metrics_bind_address, address);
+  carry("", "leader-elect", run.leader_elect, true);
+  carry("", "leader-election-namespace", run.leader_election_namespace, lease_namespace);
+  carry("", "leader-elect-renew-deadline", run.renew_deadline, lease_renew_deadline);
+  carry("", "leader-elect-retry-period", run.retry_period, lease_retry_period);
+}
+
+Options Configuration::resolve(RunOptions& run, bool alone) const {
+  validate();
+  if (std::ranges::any_of(run.watch_namespaces, [](const auto& name) { return !name.empty(); }))
+    throw Error(ErrorKind::usage,
+                "Kuscia works in the namespace of every domain, so it cannot take --watch-namespaces");
+  auto options = options_;
+  read_node_file(options);
+  options.run_mode = to_lower(options.run_mode);
+  carry_over(run, alone);
+  run.validate();
+  return options;
+}
+
+void add_with(Program& program, Registrations controllers) {
+  program.add([&program, controllers = std::move(controllers),
+               configuration = std::make_shared<Configuration>(program.settings())] {
+    return make_family(configuration->resolve(program.options(), program.runs_one_family()), controllers);
+  });
+}
+
+void add_to(Program& program) { add_with(program, all_controllers()); }
+
+}  // namespace troupe::kuscia

@@ -1,0 +1,159 @@
+#include <fmt/format.h>
+
+#include <troupe/actors/kuscia/controllers.hpp>
+#include <troupe/actors/kuscia/data/kinds.hpp>
+#include <troupe/actors/kuscia/server.hpp>
+#include <troupe/actors/kuscia/settings.hpp>
+#include <troupe/k8s/auth/kubeconfig.hpp>
+#include <troupe/k8s/auth/live_network.hpp>
+#include <troupe/testing.hpp>
+
+#include "tests/actors/kuscia/play.hpp"
+#include "tests/support/run_task.hpp"
+#include "tests/support/scenario/real.hpp"
+
+using namespace troupe;
+using namespace troupe::kuscia;
+using namespace troupe::test;
+using Catch::Contains;
+
+namespace {
+
+std::pair<Options, RunOptions> configured(Lines arguments) {
+  Settings settings;
+  RunOptions run;
+  run.declare(settings);
+  const Configuration configuration(settings);
+  arguments.push_back("--root-dir=/nonexistent");
+  settings.parse({.program = "kuscia", .arguments = std::move(arguments)});
+  return {configuration.resolve(run, true), run};
+}
+
+std::string sample(const std::string& name) {
+  return read_file(upstream_data() / "kuscia/samples/jobs" / (name + ".yaml"));
+}
+
+std::vector<Json> original_crds() {
+  std::vector<Json> all;
+  for (const auto& file : std::filesystem::directory_iterator(upstream_data() / "kuscia/crds"))
+    all.push_back(parse_yaml(read_file(file)));
+  return all;
+}
+
+}  // namespace
+
+TEST_CASE("Alone, the server has the original's Lease, rates and listener") {
+  const auto [options, run] = configured({"--qps=0"});
+  CHECK(options.lease_name == "kuscia-controller-manager");
+  CHECK(run.leader_elect);
+  CHECK(run.leader_election_namespace == "kube-system");
+  CHECK(run.kube_api_qps == 5);
+  CHECK(run.kube_api_burst == 1000);
+  CHECK(run.health_probe_bind_address == "127.0.0.1:8080");
+  CHECK_THROWS_WITH(configured({"--qps=-1"}), "invalid config qps: -1");
+  CHECK_THROWS_WITH(make_family(configured({"--run-mode=Lite"}).first), Contains("lite"));
+}
+
+TEST_CASE("kuscia.yaml is read as people save it, under the flags, and its keys are never quoted") {
+  const TempDir folder;
+  const auto file = folder.write(
+      "a node/kuscia.yaml",
+      "\xEF\xBB\xBF# Ours.\r\nmode: Autonomy\r\ndomainID: alice\r\ndomainKeyData: hunter2\r\n"
+      "enableWorkloadApprove: true\r\ngarbageCollection:\r\n  kusciaJobGC: {durationHours: 0}\r\n"
+      "  kusciaDomainDataGC: {enable: true, durationHours: 2}\r\n");
+  const auto options = configured({"--kuscia-config", file, "--domain-id=bob"}).first;
+  CHECK(options.run_mode == "autonomy");
+  CHECK(options.domain_id == "bob");
+  CHECK(options.enable_workload_approve);
+  CHECK(options.job_retention == 720h);
+  CHECK(options.collect_domain_data);
+  CHECK(options.domain_data_retention == 2h);
+  folder.write("a node/kuscia.yaml", "enableWorkloadApprove: hunter2");
+  CHECK_THROWS_WITH(configured({"--kuscia-config", file}),
+                    Contains("kuscia.yaml") && Contains("enableWorkloadApprove") && !Contains("hunter2"));
+}
+
+TEST_CASE("SecretFlow's old DomainData is collected only on request, and no one else's ever") {
+  const bool collect = GENERATE(false, true);
+  testing::Simulation sim;
+  const Federation world(sim);
+  for (const auto* vendor : {"secretflow", "manual"}) {
+    world.cluster().apply_yaml(fmt::format(R"({{apiVersion: kuscia.secretflow/v1alpha1, kind: DomainData,
+      metadata: {{name: {0}, namespace: alice, labels: {{kuscia.secretflow/domaindata-vendor: {0}}}}},
+      spec: {{author: alice, dataSource: s, name: data, relativeURI: u, type: table}}}})",
+                                           vendor));
+  }
+  sim.run(make_family({.collect_domain_data = collect, .domain_data_retention = 1h},
+                      {{add_domain_data_collector}, {add_job_collector}}));
+  sim.advance(55min);
+  CHECK(world.cluster().list(DomainData::kind, "").size() == 2);
+  sim.advance(20min);
+  CHECK(world.cluster().get(DomainData::kind, {"alice", "manual"}));
+  CHECK(!world.cluster().get(DomainData::kind, {"alice", "secretflow"}) == collect);
+}
+
+TEST_CASE("A program of one's own runs the server with its own controllers, if their CRDs exist", "[real]") {
+  NEEDS_CONTROL_PLANE();
+  RealScenario scenario;
+  scenario.install(our_crds());
+  LiveExecutor executor;
+  const auto host = std::make_shared<Host>(executor, std::make_shared<LiveNetwork>(executor, StringMap()));
+  const auto cluster = parse_kubeconfig(scenario.kubeconfig("hub"), {});
+  std::atomic<bool> ran = false;
+  const auto add = [&](Family& family, const Options&) {
+    const auto note = [&](Context&, const Key&) -> Task<Outcome> {
+      ran = true;
+      co_return done();
+    };
+    family.key_controller("own", note).start_with({.name = "once"});
+  };
+  {
+    const Server server(host, cluster, {.name = "own"}, {{add, {crd_name("domains"), crd_name("absents")}}});
+    CHECK_THROWS_WITH(run(executor, server.wait_ready()), Contains("absents.kuscia.secretflow"));
+    CHECK(!ran);
+  }
+  Server server(host, cluster, {.name = "own"}, {{add, {crd_name("domains")}}});
+  run(executor, server.wait_ready());
+  EVENTUALLY(ran.load());
+  CHECK(scenario.cluster().get(kinds::lease, {"kube-system", "own"})["spec"]["holderIdentity"].string() !=
+        "");
+  server.stop();
+  CHECK_NOTHROW(run(executor, server.wait()));
+}
+
+TEST_CASE("The original's sample jobs run under its CRDs and under ours", "[real]") {
+  NEEDS_UPSTREAM_DATA();
+  NEEDS_CONTROL_PLANE();
+  RealScenario scenario;
+  const Play play(scenario, GENERATE(true, false) ? original_crds() : our_crds());
+  play.cluster().create(parse_yaml(sample("appimage-nginx")));
+  for (const auto* image : {"appimage-secretflow-3ports", "appimage-secretflow"})
+    play.cluster().apply_yaml(sample(image));
+  play.start();
+  const auto run_job = [&](const std::string& file, const std::string& failing) {
+    const auto job = play.cluster().apply_yaml(sample(file));
+    const std::string name(job.name());
+    const auto has_ended = [&] {
+      play.play_round(
+          [&](const std::string& task) { return task == failing ? phase::failed : phase::succeeded; });
+      return play.job(name).status.completion_time.has_value();
+    };
+    EVENTUALLY(has_ended());
+    const auto status = play.job(name).status;
+    play.cluster().remove(KusciaJob::kind, job.key());
+    EVENTUALLY((play.task_names().empty() && play.is_clean()));
+    return fmt::format("{} {}", status.phase, to_text(status.task_status));
+  };
+  CHECK(run_job("job-best-effort-linear", "") ==
+        R"(Succeeded {"job-psi":"Succeeded","job-split":"Succeeded"})");
+  CHECK(run_job("job-best-effort-linear-tolerable", "job-split") ==
+        R"(Succeeded {"job-psi":"Succeeded","job-split":"Failed"})");
+  CHECK(run_job("job-best-effort-dual-psi", "job-psi1") ==
+        R"(Failed {"job-psi1":"Failed","job-psi2":"Succeeded"})");
+
+  const std::string task(play.cluster().apply_yaml(sample("task-psi")).name());
+  play.await_reserving(task);
+  CHECK(ports_in(play.made_for(task, kinds::pod).at(0)).size() == 7);
+  CHECK(play.made_for(task, kinds::service).size() == 8);
+  play.finish(task);
+}

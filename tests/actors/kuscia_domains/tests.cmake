@@ -1,0 +1,1 @@
+troupe_tests(kuscia_domains actors/kuscia_domains test_scenario troupe_kuscia)
