@@ -26,9 +26,23 @@ def bootstrap_base(folder: Path) -> str:
     apt = Path("/etc/apt")
     sources = [*apt.glob("sources.list"), *apt.glob("sources.list.d/debian.sources")]
     # A package cache is reached through apt's settings, and perhaps a CA of its own.
-    hooks = [f"--customize-hook=copy-in {path} {path.parent}" for path in (apt / "apt.conf.d", Path("/usr/local/share/ca-certificates"))]
+    hooks = [
+        f"--customize-hook=copy-in {path} {path.parent}"
+        for path in (apt / "apt.conf.d", Path("/usr/local/share/ca-certificates"))
+    ]
     hooks += ['--customize-hook=chroot "$1" update-ca-certificates']
-    run(["mmdebstrap", "--quiet", "--variant=apt", "--include=ca-certificates", *hooks, "bookworm", archive, *sources])
+    run(
+        [
+            "mmdebstrap",
+            "--quiet",
+            "--variant=apt",
+            "--include=ca-certificates",
+            *hooks,
+            "bookworm",
+            archive,
+            *sources,
+        ]
+    )
     container = run(["buildah", "from", "scratch"]).strip()
     run(["buildah", "add", "--quiet", container, archive, "/"])
     run(["buildah", "commit", "--quiet", "--rm", container, name])
@@ -44,7 +58,9 @@ def check(image: str, folder: Path) -> None:
             (cluster,) = plane.add_clusters(["image"])
             flags = ["--namespace=default", "--shard-secrets=default"]
             cluster.install_crds(run([*inside, container, "troupe", "crds", "nexus"]))
-            roles = run([*inside, container, "troupe", "rbac", "nexus", "--service-account=default/troupe", *flags])
+            roles = run(
+                [*inside, container, "troupe", "rbac", "nexus", "--service-account=default/troupe", *flags]
+            )
             cluster.kubectl("apply", "-f-", stdin=f"{roles}---\n{WORKGROUP}")
             cluster.kubectl("create", "serviceaccount", "troupe")
             account = folder / "account"
@@ -53,12 +69,20 @@ def check(image: str, folder: Path) -> None:
             (account / "namespace").write_text("default")
             shutil.copyfile(cluster.ca_file, account / "ca.crt")
 
-            pod = [f"--volume={account}:{ACCOUNT_FOLDER}:ro", "--env=KUBERNETES_SERVICE_HOST=127.0.0.1", f"--env=KUBERNETES_SERVICE_PORT={cluster.port}"]
+            pod = [
+                f"--volume={account}:{ACCOUNT_FOLDER}:ro",
+                "--env=KUBERNETES_SERVICE_HOST=127.0.0.1",
+                f"--env=KUBERNETES_SERVICE_PORT={cluster.port}",
+            ]
             flags += [f"--{listener}-bind-address=0" for listener in ("metrics", "health-probe", "admin")]
             command = [*inside, *pod, container, "troupe", "run", "nexus", "--leader-elect", *flags]
             with subprocess.Popen(command, stdin=subprocess.DEVNULL) as manager:
                 try:
-                    ready = ["get", "nexusalgorithmworkgroup/from-the-image", "-ojsonpath={.status.conditions[0].status}"]
+                    ready = [
+                        "get",
+                        "nexusalgorithmworkgroup/from-the-image",
+                        "-ojsonpath={.status.conditions[0].status}",
+                    ]
                     wait_until(lambda: cluster.kubectl(*ready) == "True", "the image's manager to reconcile")
                 finally:
                     manager.terminate()
@@ -77,7 +101,13 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="troupe-image-") as scratch:
         image = bootstrap_base(Path(scratch)) if options.bootstrap else options.base
-        command = ["buildah", "build", "--isolation=chroot", f"--tag={options.tag}", f"--file={ROOT / 'deploy/Containerfile'}"]
+        command = [
+            "buildah",
+            "build",
+            "--isolation=chroot",
+            f"--tag={options.tag}",
+            f"--file={ROOT / 'deploy/Containerfile'}",
+        ]
         command += [f"--build-arg=BASE={image}"] if image else []
         if subprocess.run([*command, PACKAGES], check=False).returncode != 0:
             raise ToolError("buildah failed; with no registry in reach, try --bootstrap")

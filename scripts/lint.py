@@ -57,6 +57,8 @@ def main() -> int:
         problems = complaints(["clang-format-19", "--dry-run", "--Werror"], cpp)
         problems += [problem for file in cpp for problem in layering_problems(file)]
         problems += complaints(["shellcheck", "--external-sources"], shell)
+        for script in (file for file in files if file.endswith(".js")):
+            problems += complaints(["node", "--check"], [script])
         problems += complaints([RUFF, "format", "--no-cache", "--check"], python)
         problems += complaints([RUFF, "check", "--no-cache"], python)
         typed = [file for file in python if file.startswith("tests/bench/") or not file.startswith("tests/")]

@@ -3,11 +3,16 @@
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/troupe
 
-packages=(
-  ca-certificates ccache clang-19 clang-format-19 clang-tidy-19 cmake git lld-19 ninja-build openssl
-  python3 python3-venv shellcheck
-  catch2 libboost-url1.81-dev libboost1.81-dev libcaf-dev libcli11-dev libeigen3-dev libfmt-dev librapidcheck-dev
-  liblz4-dev libsimdjson-dev libspdlog-dev libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
+# What a program that is built on the installed library needs too.
+library_packages=(
+  libboost-url1.81-dev libboost1.81-dev libcaf-dev libcli11-dev libfmt-dev liblz4-dev libsimdjson-dev libspdlog-dev
+  libssl-dev libyaml-cpp-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
+)
+family_packages=(libabsl-dev libc-ares-dev libeigen3-dev libgrpc++-dev libgrpc-dev libprotobuf-dev libre2-dev)
+# shellcheck disable=SC2034 # ./dev reads it.
+build_packages=(
+  ca-certificates catch2 ccache clang-19 clang-format-19 clang-tidy-19 cmake git librapidcheck-dev lld-19 ninja-build
+  openssl pkgconf protobuf-compiler python3 python3-venv shellcheck "${library_packages[@]}" "${family_packages[@]}"
 )
 
 as_root() {
@@ -15,6 +20,7 @@ as_root() {
 }
 
 install_packages() {
+  local packages=("$@")
   if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian, so the equivalents of these must be installed already: ${packages[*]}" >&2
     return
@@ -35,6 +41,7 @@ install_packages() {
 }
 
 install_linters() {
+  command -v node >/dev/null || install_packages nodejs
   local venv=$cache/linters
   if cmp -s scripts/linters.txt "$venv/installed.txt" && "$venv/bin/mypy" --version &>/dev/null; then return; fi
   echo "Installing ruff and mypy in $venv"
@@ -43,19 +50,55 @@ install_linters() {
   cp scripts/linters.txt "$venv/installed.txt"
 }
 
-install_control_plane() {
-  if python3 scripts/control_plane.py --check 2>/dev/null; then return; fi
-  local installer prefix=$cache/control-plane
+# Takes a prefix and its packages. Fails if there is no installer.
+install_from_conda_forge() {
+  local installer prefix=$1
+  shift
   for installer in micromamba mamba conda; do
     command -v "$installer" >/dev/null || continue
-    echo "Installing etcd and Kubernetes 1.34 in $prefix"
+    echo "Installing $* in $prefix"
     # An interrupted install leaves a folder that the next would refuse.
     rm -rf "$prefix"
-    "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge \
-      kubernetes-server=1.34 kubernetes-client=1.34 etcd
+    "$installer" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@"
     return
   done
-  echo "Real clusters need etcd, kube-apiserver, kube-controller-manager and kubectl (1.34)." >&2
+  return 1
+}
+
+install_control_plane() {
+  if python3 scripts/control_plane.py --check 2>/dev/null; then return; fi
+  install_from_conda_forge "$cache/control-plane" kubernetes-server=1.34 kubernetes-client=1.34 etcd && return
+  echo "Real clusters need etcd, etcdctl, kube-apiserver, kube-controller-manager and kubectl (1.34)." >&2
   echo "Put them on PATH, or install micromamba, mamba or conda, and ./dev gets them from conda-forge." >&2
   return 1
+}
+
+# Debian's packages of these servers would start them as services, on every interface, so they are only unpacked.
+unpack_servers() {
+  local folder=$cache/servers
+  PATH=$PATH:$folder/usr/bin
+  if command -v prometheus >/dev/null && command -v redis-server >/dev/null; then return; fi
+  command -v dpkg-deb >/dev/null || return 0
+  install_packages redis-tools
+  echo "Unpacking prometheus in $folder"
+  mkdir -p "$folder"
+  (cd "$folder" && apt-get download -qq prometheus 2>/dev/null && dpkg-deb -x prometheus_*.deb . && rm prometheus_*.deb)
+  # Debian's server is this program under another name.
+  ln -sf "$(command -v redis-check-rdb)" "$folder/usr/bin/redis-server"
+}
+
+# What only the tests run.
+install_test_tools() {
+  install_packages chromium
+  unpack_servers
+  PATH=$PATH:$cache/tools/bin
+  command -v helm >/dev/null || install_from_conda_forge "$cache/tools" kubernetes-helm
+}
+
+# PyPI's PyTorch would bring gigabytes of CUDA.
+install_optuna() {
+  local python=$cache/optuna/bin/python
+  if "$python" -c 'import optuna' 2>/dev/null; then return; fi
+  install_from_conda_forge "$cache/optuna" python=3.12 pip pytorch-cpu=2.13 scipy greenlet
+  "$python" -m pip install --quiet --root-user-action=ignore optuna==5.1.0
 }

@@ -44,7 +44,7 @@ def batches(files: Sequence[str]) -> list[list[str]]:
     """Neighbours are read as one unit, since nearly all the time goes to the libraries' headers."""
     folders: dict[str, list[str]] = {}
     for file in files:
-        folders.setdefault(os.path.dirname(file), []).append(file)
+        folders.setdefault(file.rpartition("/")[0], []).append(file)
     return [group[at : at + BATCH] for group in folders.values() for at in range(0, len(group), BATCH)]
 
 
@@ -88,4 +88,6 @@ def tidy_problems(files: Sequence[str]) -> list[str]:
     flags = project_flags()
     PASSES.mkdir(parents=True, exist_ok=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return list(dict.fromkeys(finding for found in pool.map(check, batches(pending)) for finding in found))
+        return list(
+            dict.fromkeys(finding for found in pool.map(check, batches(pending)) for finding in found)
+        )

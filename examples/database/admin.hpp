@@ -22,7 +22,8 @@ class Admin {
     const std::unique_ptr<addrinfo, void (*)(addrinfo*)> address(found, freeaddrinfo);
     socket_ = socket(address->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
     const timeval timeout{.tv_sec = 30};
-    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO}) setsockopt(socket_, SOL_SOCKET, option, &timeout, sizeof timeout);
+    for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})
+      setsockopt(socket_, SOL_SOCKET, option, &timeout, sizeof timeout);
     if (connect(socket_, address->ai_addr, address->ai_addrlen) == 0) return;
     close(socket_);
     throw std::runtime_error("cannot connect to " + host);
@@ -37,8 +38,10 @@ class Admin {
     for (const auto& word : words) request += "$" + std::to_string(word.size()) + "\r\n" + word + "\r\n";
     send(socket_, request.data(), request.size(), MSG_NOSIGNAL);
     std::string answer;
-    for (char byte = 0; byte != '\n' && answer.size() < 1024 && recv(socket_, &byte, 1, 0) == 1;) answer += byte;
-    if (!answer.starts_with('+')) throw std::runtime_error(words.front() + (answer.empty() ? " got no answer" : " was refused"));
+    for (char byte = 0; byte != '\n' && answer.size() < 1024 && recv(socket_, &byte, 1, 0) == 1;)
+      answer += byte;
+    if (!answer.starts_with('+'))
+      throw std::runtime_error(words.front() + (answer.empty() ? " got no answer" : " was refused"));
   }
 
  private:

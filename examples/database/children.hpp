@@ -8,7 +8,10 @@ namespace database {
 inline constexpr int port = 6379;
 
 inline Json child(const Kind& kind, const std::string& name, Json spec) {
-  return {{"apiVersion", kind.api_version}, {"kind", kind.name}, {"metadata", {{"name", name}}}, {"spec", std::move(spec)}};
+  return {{"apiVersion", kind.api_version},
+          {"kind", kind.name},
+          {"metadata", {{"name", name}}},
+          {"spec", std::move(spec)}};
 }
 
 inline Json pod_labels(const Database& db) { return {{"example.com/database", db.metadata.name}}; }
@@ -19,7 +22,8 @@ inline std::vector<Json> services_and_budget(const Database& db) {
   Json headless = service;
   headless["clusterIP"] = "None";
   return {child(kinds::service, name, service), child(kinds::service, name + "-pods", headless),
-          child(kinds::pod_disruption_budget, name, {{"maxUnavailable", 1}, {"selector", {{"matchLabels", pod_labels(db)}}}})};
+          child(kinds::pod_disruption_budget, name,
+                {{"maxUnavailable", 1}, {"selector", {{"matchLabels", pod_labels(db)}}}})};
 }
 
 inline Json stateful_set(const Database& db, const Quantity& storage) {

@@ -27,7 +27,8 @@ inline Task<> command(Context& ctx, const Connect& connect, const Secret& secret
 }
 
 /// Gives the reason and message of the Ready condition.
-inline Task<std::pair<std::string, std::string>> provide(Context& ctx, const Database& db, const Connect& connect) {
+inline Task<std::pair<std::string, std::string>> provide(Context& ctx, const Database& db,
+                                                         const Connect& connect) {
   if (db.status.password_generated && !ctx.get<Secret>(ctx.key()))
     co_return {"PasswordLost", "Restore the Secret " + db.metadata.name};
   const auto secret = co_await ctx.create_if_absent(
@@ -65,12 +66,15 @@ inline Task<Outcome> save(Context& ctx, const Connect& connect) {
 inline Family make_family(const Connect& connect = connect_in_cluster) {
   Family family("database", {.crds = [] { return std::vector{crd_for<Database>()}; }});
   constexpr auto applied = Writes::create | Writes::patch;
-  family.controller<Database>("database", [connect](Context& ctx, const Database& db) { return reconcile(ctx, db, connect); })
+  family
+      .controller<Database>(
+          "database", [connect](Context& ctx, const Database& db) { return reconcile(ctx, db, connect); })
       .owns(kinds::secret, {}, Writes::create)
       .owns(kinds::service, {}, applied)
       .owns(kinds::pod_disruption_budget, {}, applied)
       .owns(kinds::stateful_set, {}, applied)
-      .finalizer<Database>("example.com/save", [connect](Context& ctx, const Database&) { return save(ctx, connect); });
+      .finalizer<Database>("example.com/save",
+                           [connect](Context& ctx, const Database&) { return save(ctx, connect); });
   return family;
 }
 

@@ -34,7 +34,8 @@ inline troupe::Task<troupe::Outcome> reconcile(troupe::Context& ctx, const Start
                                .data = {{"text", settings["word"] + ", " + object.spec.who}}});
 
   auto status = object.status;
-  set_condition(status.conditions, {"Ready", ConditionStatus::True, "Greeted", "", object.metadata.generation}, ctx.now());
+  set_condition(status.conditions,
+                {"Ready", ConditionStatus::True, "Greeted", "", object.metadata.generation}, ctx.now());
   co_await ctx.set_status(object, status);
   co_return done();
 }

@@ -11,6 +11,7 @@ int crds_command(std::vector<std::string> arguments);
 int rbac_command(std::vector<std::string> arguments);
 int status_command(std::vector<std::string> arguments);
 int why_command(std::vector<std::string> arguments);
+int optimize_command(std::vector<std::string> arguments);
 int new_command(std::vector<std::string> arguments);
 int completion_command(std::vector<std::string> arguments);
 int sandbox_command(std::vector<std::string> arguments);

@@ -29,8 +29,10 @@ std::string kind_of(std::string_view name) {
 
 void check_name(const std::string& name) {
   if (!is_dns_label(name) || std::isalpha(name.front()) == 0 || name.size() > max_name_bytes) {
-    throw Error(ErrorKind::usage, fmt::format("{:?} cannot name a project: use up to {} lower-case letters, digits and "
-                                              "hyphens, beginning with a letter", name, max_name_bytes));
+    throw Error(ErrorKind::usage,
+                fmt::format("{:?} cannot name a project: use up to {} lower-case letters, digits and "
+                            "hyphens, beginning with a letter",
+                            name, max_name_bytes));
   }
   // CMake keeps these for itself.
   if (std::set<std::string>{"all", "clean", "help", "install", "package", "test", "troupe"}.contains(name))
@@ -46,7 +48,9 @@ void write_file(const fs::path& path, const std::string& text) {
 
 int new_command(std::vector<std::string> arguments) {
   if (std::ranges::any_of(arguments, asks_for_help)) {
-    fmt::print("Usage: troupe new NAME\n\nWrites an operator project into the new folder NAME: a kind, a reconciler and a test.\n");
+    fmt::print(
+        "Usage: troupe new NAME\n\nWrites an operator project into the new folder NAME: a kind, a reconciler "
+        "and a test.\n");
     return 0;
   }
   if (arguments.size() != 1) throw Error(ErrorKind::usage, "new takes one name, such as my-app");
@@ -57,15 +61,19 @@ int new_command(std::vector<std::string> arguments) {
     throw Error(fmt::format("cannot create {}: {}", name, problem ? problem.message() : "it exists"));
 
   const std::map<std::string, std::string_view> files{
-      {name + ".hpp", starter_header}, {"main.cpp", starter_main}, {name + "_test.cpp", starter_test},
-      {"CMakeLists.txt", starter_cmake}, {"sample.yaml", starter_sample}, {"README.md", starter_readme}, {".gitignore", "/build/\n"}};
+      {name + ".hpp", starter_header},   {"main.cpp", starter_main},      {name + "_test.cpp", starter_test},
+      {"CMakeLists.txt", starter_cmake}, {"sample.yaml", starter_sample}, {"README.md", starter_readme},
+      {".gitignore", "/build/\n"}};
   for (const auto& [file, content] : files) {
     std::string text(content);
     boost::replace_all(text, "starter", name);
     boost::replace_all(text, "Starter", kind_of(name));
     write_file(fs::path(name) / file, text);
   }
-  fmt::print("Wrote {0}/, with the kind {1}. Next:\n\n  cd {0}\n  cmake -B build && cmake --build build\n  build/{0}_test\n", name, kind_of(name));
+  fmt::print(
+      "Wrote {0}/, with the kind {1}. Next:\n\n  cd {0}\n  cmake -B build && cmake --build build\n  "
+      "build/{0}_test\n",
+      name, kind_of(name));
   return 0;
 }
 

@@ -36,31 +36,59 @@ class Fleet:
     def __init__(self, troupe: Path, hub: Cluster, kubeconfigs: Sequence[Path]) -> None:
         self.hub, self.kubeconfigs = hub, kubeconfigs
         self._edits = 0
-        flags = ["--namespace=default", "--shard-secrets=kube-system", "--health-probe-bind-address=0", "--admin-bind-address=0"]
+        flags = [
+            "--namespace=default",
+            "--shard-secrets=kube-system",
+            "--health-probe-bind-address=0",
+            "--admin-bind-address=0",
+        ]
         self.program = Program("nexus", troupe, flags, subcommand=["run", "nexus"])
-        command = [control_plane_program("kubectl"), f"--kubeconfig={hub.kubeconfig}", "create", "-f-", "-oname"]
+        command = [
+            control_plane_program("kubectl"),
+            f"--kubeconfig={hub.kubeconfig}",
+            "create",
+            "-f-",
+            "-oname",
+        ]
         run(command, run([troupe, "crds", "nexus"]))
-        crds = [{"metadata": {"name": crd["metadata"]["name"]}, "spec": crd["spec"]} for crd in hub.api.items(CRDS)]
+        crds = [
+            {"metadata": {"name": crd["metadata"]["name"]}, "spec": crd["spec"]}
+            for crd in hub.api.items(CRDS)
+        ]
         for kubeconfig in kubeconfigs:
             api = Api(kubeconfig)
             for crd in crds:
-                api.create(CRDS, {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"} | crd)
+                api.create(
+                    CRDS, {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"} | crd
+                )
 
     def add_algorithm(self, index: int) -> None:
         name = {"name": f"a-{index}"}
-        self.hub.api.create(SECRETS, {"metadata": name, "data": {"key": encoded(f"secret-{index:032}".encode())}})
-        self.hub.api.create(CONFIG_MAPS, {"metadata": name, "data": {f"setting-{n}": f"value-{index}-{n}" for n in range(5)}})
+        self.hub.api.create(
+            SECRETS, {"metadata": name, "data": {"key": encoded(f"secret-{index:032}".encode())}}
+        )
+        self.hub.api.create(
+            CONFIG_MAPS, {"metadata": name, "data": {f"setting-{n}": f"value-{index}-{n}" for n in range(5)}}
+        )
         spec = {
             "container": {"image": f"image-{index}", "registry": "registry.example.com", "versionTag": "v1"},
             "command": "run",
-            "runtimeEnvironment": {"mappedEnvironmentVariables": [{"secretRef": name}, {"configMapRef": name}]},
+            "runtimeEnvironment": {
+                "mappedEnvironmentVariables": [{"secretRef": name}, {"configMapRef": name}]
+            },
         }
         kind = {"apiVersion": "science.sneaksanddata.com/v1", "kind": "NexusAlgorithmTemplate"}
         self.hub.api.create(TEMPLATES, kind | {"metadata": name, "spec": spec})
 
     def join(self, index: int) -> None:
-        metadata = {"name": f"shard-{index:03}", "labels": {"sigs.k8s.io/multicluster-runtime-kubeconfig": "true"}}
-        self.hub.api.create(SHARD_SECRETS, {"metadata": metadata, "data": {"kubeconfig": encoded(self.kubeconfigs[index].read_bytes())}})
+        metadata = {
+            "name": f"shard-{index:03}",
+            "labels": {"sigs.k8s.io/multicluster-runtime-kubeconfig": "true"},
+        }
+        self.hub.api.create(
+            SHARD_SECRETS,
+            {"metadata": metadata, "data": {"kubeconfig": encoded(self.kubeconfigs[index].read_bytes())}},
+        )
 
     def leave(self, index: int) -> None:
         self.hub.api.delete(f"{SHARD_SECRETS}/shard-{index:03}")
@@ -69,7 +97,11 @@ class Fleet:
         def synced(stored: Object) -> bool:
             return len(stored.get("status", {}).get("syncedToClusters", [])) == shards
 
-        wait_until(lambda: all(map(synced, self.hub.api.items(TEMPLATES))), f"{shards} shards to be synced", seconds=900)
+        wait_until(
+            lambda: all(map(synced, self.hub.api.items(TEMPLATES))),
+            f"{shards} shards to be synced",
+            seconds=900,
+        )
 
     def edit(self) -> str:
         self._edits += 1
@@ -79,12 +111,19 @@ class Fleet:
 
 
 def total(running: Running, metric: str) -> float:
-    return sum(map(float, re.findall(rf"^{metric}(?:{{.*}})? (\S+)$", running.metrics().decode(), re.MULTILINE)))
+    return sum(
+        map(float, re.findall(rf"^{metric}(?:{{.*}})? (\S+)$", running.metrics().decode(), re.MULTILINE))
+    )
 
 
 def wait_caught_up(running: Running, shards: int) -> None:
-    wait_until(lambda: (total(running, "troupe_shard_up"), total(running, "troupe_shard_queue_depth")) == (shards, 0),
-               f"{shards} shards to catch up", seconds=900)
+    wait_until(
+        lambda: (
+            (total(running, "troupe_shard_up"), total(running, "troupe_shard_queue_depth")) == (shards, 0)
+        ),
+        f"{shards} shards to catch up",
+        seconds=900,
+    )
 
 
 def paced(action: Callable[[], str], count: int) -> dict[str, float]:
@@ -115,7 +154,11 @@ def latencies(fleet: Fleet, watched: Sequence[Path], edits: int) -> list[float]:
 
 
 def footprint(running: Running, name: str) -> Figures:
-    return {f"{name}_rss": running.rss_mb(), f"{name}_files": total(running, "process_open_fds"), f"{name}_actors": total(running, "troupe_actors")}
+    return {
+        f"{name}_rss": running.rss_mb(),
+        f"{name}_files": total(running, "process_open_fds"),
+        f"{name}_actors": total(running, "troupe_actors"),
+    }
 
 
 def come_and_go(fleet: Fleet, running: Running, batch: Sequence[int], staying: int) -> None:
@@ -144,7 +187,11 @@ def leaks(fleet: Fleet, shards: int) -> Figures:
 def measure(troupe: Path, shards: int, edits: int) -> Figures:
     """A tenth of the shards are in a sandbox of their own, so that SIGSTOP hangs them alone."""
     doomed_count = max(1, shards // 10)
-    with sandbox_cluster(troupe) as hub, sandbox(troupe, shards - doomed_count) as (_, steady), sandbox(troupe, doomed_count) as (doomed, others):
+    with (
+        sandbox_cluster(troupe) as hub,
+        sandbox(troupe, shards - doomed_count) as (_, steady),
+        sandbox(troupe, doomed_count) as (doomed, others),
+    ):
         fleet = Fleet(troupe, hub, [*steady, *others])
         for index in range(ALGORITHMS):
             fleet.add_algorithm(index)

@@ -103,7 +103,9 @@ class Running:
     def metrics(self) -> bytes:
         """Asking costs the program CPU."""
         self._check_alive()
-        return http_get(http.client.HTTPConnection("127.0.0.1", self._port, timeout=30), "/metrics", {}) or b""
+        return (
+            http_get(http.client.HTTPConnection("127.0.0.1", self._port, timeout=30), "/metrics", {}) or b""
+        )
 
     def passes(self) -> int:
         """How many have succeeded."""

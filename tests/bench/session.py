@@ -42,7 +42,9 @@ class Session:
         if "fleet" in self._wanted:
             troupe, shards = self._built("troupe"), self._options.shards
             progress.step(f"a fleet of {shards} shards")
-            self._record(Case("fleet", shards), "troupe", fleet.measure(troupe, shards, self._options.fleet_edits))
+            self._record(
+                Case("fleet", shards), "troupe", fleet.measure(troupe, shards, self._options.fleet_edits)
+            )
         if "scenarios" in self._wanted:
             program = self._built("bench/scenarios")
             progress.step(f"simulated scenarios, {self._options.seeds} seeds")
@@ -84,7 +86,11 @@ class Session:
         return folder / path
 
     def _troupe(self, name: str, path: str) -> Program:
-        flags = ["--health-probe-bind-address=0", "--admin-bind-address=127.0.0.1:0", *self._options.troupe_flags]
+        flags = [
+            "--health-probe-bind-address=0",
+            "--admin-bind-address=127.0.0.1:0",
+            *self._options.troupe_flags,
+        ]
         return Program(name, self._built(path), flags, self._options.wrapper)
 
     def _record(self, case: Case, program: str, figures: measures.Figures) -> None:

@@ -64,7 +64,9 @@ def of_fleet(results: Results, case: Case) -> Iterator[Verdict]:
     for measure, baseline, most in FLEET_RATIOS:
         after, before = results.median(case, measure, "troupe"), results.median(case, baseline, "troupe")
         if before and after:
-            yield Verdict(case.name, measure, f"at most {most} times {baseline}", after / before, after / before <= most)
+            yield Verdict(
+                case.name, measure, f"at most {most} times {baseline}", after / before, after / before <= most
+            )
 
 
 def growth(results: Results) -> Iterator[Verdict]:

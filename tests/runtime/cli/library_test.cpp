@@ -6,8 +6,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-const fs::path source_folder = fs::path(demo_script).parent_path().parent_path();
-
 std::string succeed(const Words& command, const fs::path& directory = {}) {
   const auto finished = run(command, "", {.directory = directory});
   INFO(finished.output << finished.errors);
@@ -15,21 +13,25 @@ std::string succeed(const Words& command, const fs::path& directory = {}) {
   return finished.output;
 }
 
-TEST_CASE("A new project builds on the installed library, passes its test, and reconciles with its own roles", "[real]") {
+TEST_CASE("A new project builds on the installed library, passes its test, and reconciles with its own roles",
+          "[real]") {
   NEEDS_CONTROL_PLANE();
   const TempDir folder;
   const auto prefix = folder.path() / "a prefix";
   const auto project = folder.path() / "my-app";
   succeed({"cmake", "--install", fs::path(troupe_program).parent_path(), "--prefix", prefix});
   succeed({prefix / "bin/troupe", "new", "my-app"}, folder.path());
-  succeed({"cmake", "-B", "build", "-GNinja", "-DCMAKE_PREFIX_PATH=" + prefix.string(), "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19"}, project);
+  succeed({"cmake", "-B", "build", "-GNinja", "-DCMAKE_PREFIX_PATH=" + prefix.string(),
+           "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19"},
+          project);
   succeed({"cmake", "--build", "build"}, project);
   CHECK(succeed({project / "build/my-app_test"}) == "passed\n");
 
   const auto& cluster = ControlPlane::shared();
   Api api(cluster.kubeconfig(), cluster.new_namespace());
   const Words program{project / "build/my-app"};
-  const Words scope{"--watch-namespaces", api.ns(), "--leader-election-namespace", api.ns(), "--leader-elect"};
+  const Words scope{"--watch-namespaces", api.ns(), "--leader-election-namespace", api.ns(),
+                    "--leader-elect"};
   cluster.install_crds(succeed(program + Words{"crds"}));
   api.apply(succeed(program + Words{"rbac", "--service-account", api.ns() + "/app"} + scope));
   api.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}");
@@ -46,15 +48,18 @@ TEST_CASE("A new project builds on the installed library, passes its test, and r
 TEST_CASE("A new project overwrites nothing, and needs a name that can be a kind") {
   const TempDir folder;
   folder.write("taken/main.cpp", "mine");
-  const auto make = [&](const std::string& name) { return run({troupe_program, "new", name}, "", {.directory = folder.path()}); };
+  const auto make = [&](const std::string& name) {
+    return run({troupe_program, "new", name}, "", {.directory = folder.path()});
+  };
   CHECK_THAT(make("taken").errors, Contains("it exists"));
   CHECK(read_file(folder.path() / "taken/main.cpp") == "mine");
   for (const auto* name : {"../out", "My App", "9lives", "test", ""}) CHECK(make(name).status == 2);
 }
 
 TEST_CASE("The tutorial's code is that of the starter project") {
-  const auto code = read_file(source_folder / "examples/starter/starter.hpp") + read_file(source_folder / "examples/starter/starter_test.cpp");
-  const auto tutorial = read_file(source_folder / "docs/tutorial.md");
+  const auto code = read_file(source_folder() / "examples/starter/starter.hpp") +
+                    read_file(source_folder() / "examples/starter/starter_test.cpp");
+  const auto tutorial = read_file(source_folder() / "docs/tutorial.md");
   const std::string fence = "```cpp\n";
   REQUIRE(tutorial.contains(fence));
   for (auto at = tutorial.find(fence); at != std::string::npos; at = tutorial.find(fence, at)) {
@@ -65,7 +70,8 @@ TEST_CASE("The tutorial's code is that of the starter project") {
 
 TEST_CASE("Bash completes commands, families and their flags") {
   const auto complete = [](const Words& typed) {
-    const auto* script = R"(source <("$0" completion bash); COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; _troupe; echo "${COMPREPLY[*]}")";
+    const auto* script =
+        R"(source <("$0" completion bash); COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; _troupe; echo "${COMPREPLY[*]}")";
     return succeed(Words{"bash", "-c", script, troupe_program} + typed);
   };
   CHECK(complete({"sa"}) == "sandbox\n");

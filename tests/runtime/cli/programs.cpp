@@ -24,10 +24,7 @@ const std::string widget_program = WIDGET_PROGRAM;
 const std::string puppet_program = PUPPET_PROGRAM;
 const std::string demo_script = SCRIPTS_FOLDER "/demo.py";
 
-std::string kubectl_program() {
-  const auto* code = "import toolbox; print(toolbox.control_plane_program('kubectl'), end='')";
-  return run({"python3", "-c", code}, "", {.directory = SCRIPTS_FOLDER}).output;
-}
+std::filesystem::path source_folder() { return std::filesystem::path(SCRIPTS_FOLDER).parent_path(); }
 
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());

@@ -7,6 +7,7 @@
 
 #include <troupe/k8s/http/transport.hpp>
 
+#include "tests/support/control_plane.hpp"
 #include "tests/support/eventually.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/temp_dir.hpp"
@@ -21,7 +22,7 @@ extern const std::string widget_program;
 /// See puppet/main.cpp.
 extern const std::string puppet_program;
 extern const std::string demo_script;
-std::string kubectl_program();
+std::filesystem::path source_folder();
 
 Words operator+(Words first, const Words& second);
 /// Flags for that kubeconfig, with the listeners on free loopback ports.

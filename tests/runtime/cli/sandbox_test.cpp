@@ -94,7 +94,8 @@ TEST_CASE("kubectl can apply, get, watch, patch, wait and delete on the sandbox"
   NEEDS_CONTROL_PLANE();
   const Sandbox sandbox;
   const TempDir cache;
-  const Words command{kubectl_program(), "--kubeconfig", sandbox.kubeconfig(), "--cache-dir", cache.path()};
+  const Words command{control_plane_program("kubectl"), "--kubeconfig", sandbox.kubeconfig(), "--cache-dir",
+                      cache.path()};
   const auto kubectl = [&](const Words& arguments, const std::string& input = "") {
     const auto result = run(command + arguments, input);
     CAPTURE(arguments, result.errors);

@@ -1,0 +1,15 @@
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [../../chart/generated/kuscia]
+patches:
+- patch: |
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: troupe, namespace: troupe-system}
+    spec:
+      template:
+        spec:
+          containers:
+          - name: manager
+            env:
+            - {name: KUSCIA, value: kuscia}

@@ -1,0 +1,18 @@
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources: [../../chart/generated/modelmesh]
+patches:
+- patch: |
+    apiVersion: apps/v1
+    kind: Deployment
+    metadata: {name: troupe, namespace: troupe-system}
+    spec:
+      template:
+        spec:
+          containers:
+          - name: manager
+            env:
+            - {name: MODELMESH, value: modelmesh}
+            - {name: NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            volumeMounts: [{name: mesh-defaults, mountPath: /etc/model-serving/config/default}]
+          volumes: [{name: mesh-defaults, configMap: {name: model-serving-config-defaults, optional: true}}]
