@@ -76,7 +76,7 @@ def check(image: str, folder: Path) -> None:
             ]
             flags += [f"--{listener}-bind-address=0" for listener in ("metrics", "health-probe", "admin")]
             command = [*inside, *pod, container, "troupe", "run", "nexus", "--leader-elect", *flags]
-            with subprocess.Popen(command, stdin=subprocess.DEVNULL) as manager:
+            with subprocess.Popen(command, stdin=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as manager:
                 try:
                     ready = [
                         "get",
