@@ -7,6 +7,9 @@ namespace troupe {
 namespace {
 
 constexpr int default_page_size = 500;
+// A page is held whole, so the first is short, and shows how many objects fit in so many bytes.
+constexpr int first_page_size = 50;
+constexpr std::size_t page_bytes = std::size_t{1} << 20;
 
 struct VerbOnWire {
   const char* method;
@@ -125,8 +128,8 @@ Task<std::string> Client::read_page(const Query& query, int limit, std::string_v
 Task<std::string> Client::list(const Query& query, int page_size, const OnItem& on_item,
                                const std::function<void()>& restart) {
   std::string token;
-  for (;;) {
-    const auto page = co_await attempt(read_page(query, page_size, token));
+  for (int fitting = first_page_size;;) {
+    const auto page = co_await attempt(read_page(query, std::min(page_size, fitting), token));
     if (!page) {
       if (token.empty() || page.error().status().code != 410) throw Error(page.error());
       // The token that the server offers instead would give an inconsistent list.
@@ -135,7 +138,12 @@ Task<std::string> Client::list(const Query& query, int page_size, const OnItem& 
       page_size = 0;
       continue;
     }
-    const auto metadata = read_list(*page, on_item);
+    std::size_t items = 0;
+    const auto metadata = read_list(*page, [&](JsonView item) {
+      ++items;
+      on_item(item);
+    });
+    if (items > 0) fitting = static_cast<int>(std::max<std::size_t>(page_bytes * items / page->size(), 1));
     token = metadata["continue"].string();
     if (token.empty()) co_return metadata["resourceVersion"].string();
   }

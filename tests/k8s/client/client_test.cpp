@@ -14,14 +14,24 @@ std::string names_of(const std::vector<Object>& objects) {
 TEST_CASE_METHOD(Scripted, "A list follows its token past short and empty pages") {
   auto listed = start(client->list({.kind = config_map, .ns = "ns", .label_selector = "a=b&c"}));
   auto& first = server.next();
-  CHECK(first.request.target == "/api/v1/namespaces/ns/configmaps?labelSelector=a%3Db%26c&limit=500");
+  CHECK(first.request.target == "/api/v1/namespaces/ns/configmaps?labelSelector=a%3Db%26c&limit=50");
   first.ok(list_json(9, object_json("a", 1), "t+1"));
   auto& second = server.next();
-  CHECK(second.request.target == first.request.target + "&continue=t%2B1");
+  CHECK(second.request.target == "/api/v1/namespaces/ns/configmaps?labelSelector=a%3Db%26c&limit=500&continue=t%2B1");
   second.ok(list_json(9, "", "t2"));
   server.next().ok(list_json(9, object_json("b", 2)));
   CHECK(names_of(listed.get()) == "ab");
   CHECK(listed.get().front().kind() == config_map);
+}
+
+TEST_CASE_METHOD(Scripted, "Large objects are listed in pages of about a mebibyte") {
+  auto listed = start(client->list({.kind = config_map}));
+  const auto large = R"({"metadata":{"name":"a"},"data":{"k":")" + std::string(100'000, 'x') + R"("}})";
+  server.next().ok(list_json(9, large, "t"));
+  auto& second = server.next();
+  CHECK(second.request.target == "/api/v1/configmaps?limit=10&continue=t");
+  second.ok(list_json(9, ""));
+  CHECK(names_of(listed.get()) == "a");
 }
 
 TEST_CASE_METHOD(Scripted, "An expired token discards the pages and restarts the list unpaged") {

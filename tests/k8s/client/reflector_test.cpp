@@ -19,7 +19,7 @@ struct Reflecting : Scripted {
 
   Exchange& expect_list() {
     auto& request = server.next();
-    REQUIRE(request.request.target == "/api/v1/configmaps?limit=500");
+    REQUIRE(request.request.target == "/api/v1/configmaps?limit=50");
     return request;
   }
   Exchange& expect_probe() {
