@@ -12,9 +12,6 @@
 namespace troupe {
 namespace {
 
-constexpr int busy_requests = 8;
-constexpr Duration longest_nap = 6ms;
-
 /// One request, from `send` to the end of its body. Only the atomics are touched off the strand.
 struct Exchange : std::enable_shared_from_this<Exchange> {
   std::atomic<bool> settled = false;  ///< Answered or cancelled, whichever came first.
@@ -195,14 +192,7 @@ class HttpClient::Engine : public std::enable_shared_from_this<Engine> {
   }
 
   Task<> respond(Exchange& exchange) {
-    const auto began = Instant::clock::now();
-    ++awaiting_;
-    const Handle answered([this] { --awaiting_; });
     auto response = co_await attempt(fetch(exchange));
-    // A quarter of the time that a reply takes, so that the rate of requests hardly falls.
-    if (response && awaiting_ >= busy_requests) {
-      exchange.connection->expect_more(std::min<Duration>((Instant::clock::now() - began) / 4, longest_nap));
-    }
     const auto held = exchange.shared_from_this();
     if (!response) co_return fail(held, response.error().what());
     if (!response->stream) finish(held);
@@ -279,7 +269,6 @@ class HttpClient::Engine : public std::enable_shared_from_this<Engine> {
   std::shared_ptr<Strand> strand_;
   Dialer dialer_;
   IdleConnections idle_;
-  int awaiting_ = 0;
   std::unordered_set<std::shared_ptr<Exchange>> exchanges_;
 };
 

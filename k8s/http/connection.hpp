@@ -27,7 +27,6 @@ class Connection {
   /// Adds to input(). False at the end of the stream.
   Task<bool> fill(Instant deadline);
   std::string_view input() const { return input_; }
-  void expect_more(Duration nap) const { socket_.expect_more(nap); }
   void consume(std::size_t size);
   /// Whether it is open and has nothing to read, as an idle connection should.
   bool quiet();

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
@@ -54,19 +53,11 @@ class EventLoop {
   void start(int threads);
   /// Ends the threads, then runs what is ready on this one. Waiting sockets are not waited for.
   void drain();
-  /// More input is certain to follow: for the next few naps, wait this long whenever out of work. Waking up
-  /// with cold caches costs more than handling one reply, so it pays to take several at a time.
-  void expect_more(Duration nap) {
-    nap_ = nap;
-    naps_left_ = 3;
-  }
 
  private:
   boost::asio::io_context io_;
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> keep_running_;
   TimerQueue timers_;
-  std::atomic<Duration> nap_{};
-  std::atomic<int> naps_left_ = 0;
   std::array<BlockingPool, 4> pools_;
   std::vector<std::jthread> threads_;
 };

@@ -85,10 +85,7 @@ EventLoop::EventLoop(int threads)
 void EventLoop::start(int threads) {
   for (int i = 0; i < threads; ++i) {
     threads_.emplace_back([this] {
-      while (!io_.stopped()) {
-        run_jobs([this] { return io_.run_one() + io_.poll(); });
-        if (naps_left_ > 0 && naps_left_-- > 0) std::this_thread::sleep_for(nap_.load());
-      }
+      while (!io_.stopped()) run_jobs([this] { return io_.run(); });
     });
   }
 }

@@ -94,10 +94,6 @@ std::unique_ptr<MessageReader::Parser> make_parser(MessageReader::Expect expect,
   return std::make_unique<BeastParser<false>>(max_header_bytes, expect == response_without_body);
 }
 
-// A server writes a long list in many small pieces.
-constexpr std::size_t bulk_bytes = std::size_t{64} << 10;
-constexpr Duration bulk_nap = 1ms;
-
 bool is_token(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
@@ -155,7 +151,6 @@ Task<std::string> MessageReader::read_some(Connection& connection, Instant deadl
 
 Task<std::string> MessageReader::read_all(Connection& connection, std::size_t max_bytes, Instant deadline) {
   while (!parser_->done()) {
-    if (parser_->body.size() > bulk_bytes) connection.expect_more(bulk_nap);
     const bool promises_too_much = head().content_length.value_or(0) > max_bytes;
     if (!promises_too_much) co_await advance(connection, deadline);
     if (promises_too_much || parser_->body.size() > max_bytes) {

@@ -89,8 +89,6 @@ void Socket::set_option(int level, int name, int value) const {
   ::setsockopt(fd(), level, name, &value, sizeof(value));
 }
 
-void Socket::expect_more(Duration nap) const { state_->executor.loop().expect_more(nap); }
-
 void Socket::tune_for_http() const {
   set_option(IPPROTO_TCP, TCP_NODELAY, 1);
   set_option(SOL_SOCKET, SO_KEEPALIVE, 1);

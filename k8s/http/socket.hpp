@@ -43,8 +43,6 @@ class Socket {
   void set_option(int level, int name, int value) const;
   /// Sends small writes at once, and has the kernel give up on a peer that has been gone for 45 seconds.
   void tune_for_http() const;
-  /// See EventLoop::expect_more.
-  void expect_more(Duration nap) const;
 
   /// May also return when nothing is ready. Throws Error at the deadline.
   Task<> wait(Direction direction, Instant deadline);
