@@ -17,7 +17,8 @@ TEST_CASE_METHOD(Scripted, "A list follows its token past short and empty pages"
   CHECK(first.request.target == "/api/v1/namespaces/ns/configmaps?labelSelector=a%3Db%26c&limit=50");
   first.ok(list_json(9, object_json("a", 1), "t+1"));
   auto& second = server.next();
-  CHECK(second.request.target == "/api/v1/namespaces/ns/configmaps?labelSelector=a%3Db%26c&limit=500&continue=t%2B1");
+  CHECK(second.request.target ==
+        "/api/v1/namespaces/ns/configmaps?labelSelector=a%3Db%26c&limit=500&continue=t%2B1");
   second.ok(list_json(9, "", "t2"));
   server.next().ok(list_json(9, object_json("b", 2)));
   CHECK(names_of(listed.get()) == "ab");
