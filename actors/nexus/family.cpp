@@ -55,7 +55,7 @@ Family make_family(const Options& options) {
 
     for (const auto& source : source_kinds) {
       hub.reads(source).writes(source, Writes::update);
-      shard.reads(source).writes(source, copying);
+      shard.reads(source).writes(source, copying).reads_hub(source);
     }
     // A source may have owners of either kind.
     for (const auto& owner : algorithm_kinds) shard.reads(owner, if_served);

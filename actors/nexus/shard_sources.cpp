@@ -64,6 +64,13 @@ Task<Owners> ShardSources::living_owners(const Object& copy) {
   co_return living;
 }
 
+// Two algorithms' plans may hold different states of a source that they share, while a pass on the hub is
+// held up. If both wrote theirs, they would never stop.
+bool ShardSources::is_outdated(const Object& source) {
+  const auto current = ctx_.hub().get(source.kind(), source.key());
+  return !current || !same_data(*current, source) || type_of_copy(*current) != type_of_copy(source);
+}
+
 Task<bool> ShardSources::ensure_one(const Object& source, bool may_create) {
   const Handle turn = co_await take_turn(source);
   const auto kind = source.kind();
@@ -82,8 +89,9 @@ Task<bool> ShardSources::ensure_one(const Object& source, bool may_create) {
   }
   const auto type = type_of_copy(source);
   // A type cannot be changed. The original made every copy Opaque, and those are left so.
-  const bool keeps_type = copy && (type.empty() || (*copy)["type"].is(opaque) || (*copy)["type"].is(type));
-  const bool keeps_data = copy && same_data(*copy, source);
+  const bool keeps_type =
+      copy && (type.empty() || (*copy)["type"].is(opaque) || (*copy)["type"].is(type) || is_outdated(source));
+  const bool keeps_data = copy && (same_data(*copy, source) || is_outdated(source));
   if (keeps_type && keeps_data && owners == owners_of(*copy) && has_labels(*copy, options_)) co_return true;
 
   Json wanted = copy ? copy->tree() : blank_copy(source);

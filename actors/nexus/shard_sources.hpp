@@ -22,6 +22,7 @@ class ShardSources {
   /// False if someone else's object has the name.
   Task<bool> ensure_one(const Object& source, bool may_create);
   Task<> release(const Object& owned);
+  bool is_outdated(const Object& source);
   bool is_ours(const Object& copy);
   Task<std::vector<OwnerReference>> living_owners(const Object& copy);
 

@@ -72,7 +72,7 @@ void World::admit(const Lines& names, std::string_view spec) {
 void World::negotiate(int revision) {
   const auto is_agreed = [&] {
     const auto last = std::to_string(revision);
-    while (play_gateways()) continue;
+    while (play_gateways()) scenario.let_pass(1ms);
     return revisions("alice").ends_with(last) && revisions("bob").ends_with(last);
   };
   EVENTUALLY(is_agreed());

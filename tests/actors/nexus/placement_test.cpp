@@ -1,6 +1,7 @@
 // Shards from Secrets, and the annotations that place, stage, pause and keep.
 #include <nlohmann/json.hpp>
 
+#include <troupe/actors/nexus/plan.hpp>
 #include <troupe/actors/nexus/policy.hpp>
 #include <troupe/runtime/testing/explore.hpp>
 
@@ -141,6 +142,37 @@ CLUSTER_SCENARIO("A kept algorithm outlasts its original, pruning included") {
   EVENTUALLY(!get(fleet.a, template_kind, "orphan"));
   scenario.settle();
   for (auto* shard : fleet.shards) CHECK(contents(*shard) == Fleet::all_of_t());
+}
+
+SIMULATED_SCENARIO("A plan that is out of date does not fight another over a Secret that they share") {
+  const Regions fleet(scenario);
+  fleet.create_t();
+  create(fleet.hub, template_kind, "u", algorithm_using(template_kind, {"s"}));
+  nexus::Plan outdated{.kind = template_kind, .sources = {get(fleet.hub, kinds::secret, "s")}};
+  // It stands for a pass over "u" that is held up on the hub, so that its last plan stays with the shards.
+  const auto hold_up = [&](Context& ctx, const Key&) -> Task<Outcome> {
+    ctx.dispatch(nexus::channel_for(template_kind), outdated);
+    co_return done();
+  };
+  WakeKey wake;
+  auto family = nexus::make_family(fleet.options);
+  family.key_controller("held-up", hold_up).keys_from([&](WakeKey given) {
+    wake = std::move(given);
+    return Handle();
+  });
+  scenario.start({family});
+  scenario.settle();
+  edit(fleet.hub, template_kind, "u", "metadata: {annotations: {" + nexus::api_group + "/paused: 'true'}}");
+  edit(fleet.hub, kinds::secret, "s", "data: {one: bmV3}");
+  scenario.settle();
+  scenario.take_writes();
+
+  outdated.original = get(fleet.hub, template_kind, "u");
+  wake(outdated.original.key(), "the test");
+  scenario.let_pass(5s);
+  CHECK(fleet.take_shard_writes() == Lines{});
+  CHECK(get(fleet.b, kinds::secret, "s")["data"]["one"].is("bmV3"));
+  scenario.stop();
 }
 
 CLUSTER_SCENARIO("A staged rollout halts at the first shard that fails, and goes on when that is mended") {

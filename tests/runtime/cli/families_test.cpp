@@ -41,7 +41,8 @@ TEST_CASE("Of two Kuscia servers both are healthy, and one takes over when the o
   const ManagerProcess leader(kuscia_on(cluster.kubeconfig()));
   REQUIRE(leader.logs("started"));
   const ManagerProcess standby(kuscia_on(cluster.kubeconfig()));
-  for (const auto* server : {&leader, &standby}) CHECK(server->probe("/healthz/leaderElection").body == "ok");
+  for (const auto* server : {&leader, &standby})
+    CHECK(eventually([&] { return server->probe("/healthz/leaderElection").body == "ok"; }));
   CHECK_THAT(leader.metrics(), Contains("kuscia_job_worker_queue_size"));
   CHECK_THAT(standby.output(), !Contains("started"));
 
