@@ -6,6 +6,7 @@
 
 #include <troupe/actors/optimize/template/literals.hpp>
 #include <troupe/base/error.hpp>
+#include <troupe/base/utf8.hpp>
 
 namespace troupe::optimize::tmpl {
 namespace {
@@ -132,17 +133,6 @@ std::string quote(std::string_view text) {
     text.remove_prefix(std::max<std::size_t>(bytes, 1));
   }
   return out + '"';
-}
-
-Character first_character(std::string_view text) {
-  if (text.empty()) return {};
-  const auto lead = static_cast<unsigned char>(text.front());
-  if (lead < 0x80) return {lead, 1};
-  const std::size_t bytes = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-  if (text.size() < bytes) return {};
-  char32_t code = lead & (0x7FU >> bytes);
-  for (const char byte : text.substr(1, bytes - 1)) code = (code << 6U) | (byte & 0x3F);
-  return to_utf8(code) == text.substr(0, bytes) ? Character{code, bytes} : Character{};
 }
 
 std::string to_utf8(char32_t code) {

@@ -19,11 +19,6 @@ std::string unescape(std::string_view text);
 /// In double quotes, as `%q` prints it. PromQL reads the same escapes.
 std::string quote(std::string_view text);
 
-struct Character {
-  char32_t code = 0;
-  std::size_t bytes = 0;  ///< 0 for invalid UTF-8.
-};
-Character first_character(std::string_view text);
 std::string to_utf8(char32_t code);
 
 }  // namespace troupe::optimize::tmpl

@@ -7,6 +7,7 @@
 #include <troupe/actors/optimize/template/literals.hpp>
 #include <troupe/actors/optimize/template/parser.hpp>
 #include <troupe/base/text.hpp>
+#include <troupe/base/utf8.hpp>
 
 namespace troupe::optimize::tmpl {
 namespace {
@@ -33,9 +34,9 @@ Value quoted_literal(const Token& token) {
   text = unescape(text);
   if (token.text.front() == '"') return text;
   if (text.size() == 1) return Integer{static_cast<unsigned char>(text.front())};
-  const auto character = first_character(text);
-  if (text.empty() || character.bytes != text.size()) throw Error("single quotes must hold one character");
-  return Integer{character.code};
+  const auto character = text.empty() ? Character() : first_character(text);
+  if (text.empty() || character.size != text.size()) throw Error("single quotes must hold one character");
+  return Integer{character.point};
 }
 
 class Parser {

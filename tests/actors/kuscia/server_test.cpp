@@ -11,6 +11,7 @@
 #include "tests/actors/kuscia/play.hpp"
 #include "tests/support/run_task.hpp"
 #include "tests/support/scenario/real.hpp"
+#include "tests/support/upstream_crds.hpp"
 
 using namespace troupe;
 using namespace troupe::kuscia;
@@ -31,13 +32,6 @@ std::pair<Options, RunOptions> configured(Lines arguments) {
 
 std::string sample(const std::string& name) {
   return read_file(upstream_data() / "kuscia/samples/jobs" / (name + ".yaml"));
-}
-
-std::vector<Json> original_crds() {
-  std::vector<Json> all;
-  for (const auto& file : std::filesystem::directory_iterator(upstream_data() / "kuscia/crds"))
-    all.push_back(parse_yaml(read_file(file)));
-  return all;
 }
 
 }  // namespace
@@ -125,7 +119,7 @@ TEST_CASE("The original's sample jobs run under its CRDs and under ours", "[real
   NEEDS_UPSTREAM_DATA();
   NEEDS_CONTROL_PLANE();
   RealScenario scenario;
-  const Play play(scenario, GENERATE(true, false) ? original_crds() : our_crds());
+  const Play play(scenario, GENERATE(true, false) ? upstream_crds("kuscia") : our_crds());
   play.cluster().create(parse_yaml(sample("appimage-nginx")));
   for (const auto* image : {"appimage-secretflow-3ports", "appimage-secretflow"})
     play.cluster().apply_yaml(sample(image));

@@ -3,6 +3,7 @@
 
 #include "tests/actors/kuscia_domains/world.hpp"
 #include "tests/support/control_plane.hpp"
+#include "tests/support/upstream_crds.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -21,13 +22,6 @@ void shuffle_environment(World& world, const Key& deployment) {
   }
   world.hub.patch(kinds::deployment, deployment,
                   {{"spec", {{"template", {{"spec", {{"containers", containers}}}}}}}});
-}
-
-std::vector<Json> original_crds() {
-  std::vector<Json> crds;
-  for (const auto& file : std::filesystem::directory_iterator(upstream_data() / "kuscia/crds"))
-    crds.push_back(parse_yaml(read_file(file.path())));
-  return crds;
 }
 
 Json sample(const std::string& name) {
@@ -90,7 +84,7 @@ SLOW_CLUSTER_SCENARIO("Settled objects in the original's form get no write for a
 
 CLUSTER_SCENARIO("The manual's routes and Domains behave as it says, under the original's CRDs") {
   NEEDS_UPSTREAM_DATA();
-  World world(scenario, original_crds());
+  World world(scenario, upstream_crds("kuscia"));
   world.hub.create(sample("domain-template"));
   world.hub.create(sample("domain-alice-partner"));
   EVENTUALLY((world.get(Domain::kind, {"", "domain-template"})["spec"]["master"] &&
@@ -134,7 +128,7 @@ CLUSTER_SCENARIO("The manual's routes and Domains behave as it says, under the o
 
 CLUSTER_SCENARIO("The manual's grants and deployments behave as it says, under the original's CRDs") {
   NEEDS_UPSTREAM_DATA();
-  World world(scenario, original_crds());
+  World world(scenario, upstream_crds("kuscia"));
   world.admit({"alice", "bob"});
   world.hub.apply(sample("domaindata-alice-table"));
   world.hub.apply(sample("grant-alice-bob"));

@@ -3,6 +3,7 @@
 
 #include "tests/actors/modelmesh/serving.hpp"
 #include "tests/support/scenario/real.hpp"
+#include "tests/support/upstream_crds.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -11,13 +12,6 @@ using namespace troupe::modelmesh;
 namespace {
 
 std::string text_of(const std::string& path) { return read_file(upstream_data() / "modelmesh" / path); }
-
-std::vector<Json> original_crds() {
-  std::vector<Json> all;
-  for (const auto& file : std::filesystem::directory_iterator(upstream_data() / "modelmesh/crds"))
-    all.push_back(parse_yaml(read_file(file)));
-  return all;
-}
 
 struct Snapshot {
   std::string name;
@@ -46,7 +40,7 @@ TEST_CASE("Each of the original's snapshots is the Deployment that a real server
   NEEDS_CONTROL_PLANE();
   const std::string version = GENERATE("v0.12.0", "main");
   RealScenario scenario;
-  Serving serving(scenario, version == "main" ? crds() : original_crds());
+  Serving serving(scenario, version == "main" ? crds() : upstream_crds("modelmesh"));
   serving.options.variant = version == "main" ? Variant::main : Variant::v0_12;
   serving.options.defaults = text_of("golden/" + version + "/config-defaults.yaml");
   serving.options.etcd_secret = "secret";
@@ -71,7 +65,7 @@ TEST_CASE("Each of the original's samples gets the model id that the original gi
   NEEDS_UPSTREAM_DATA();
   NEEDS_CONTROL_PLANE();
   RealScenario scenario;
-  Serving serving(scenario, GENERATE(false, true) ? crds() : original_crds());
+  Serving serving(scenario, GENERATE(false, true) ? crds() : upstream_crds("modelmesh"));
   serving.start_serving();
   const auto table = text_of("SOURCE.md");
   const std::regex row(R"(\| `([^`]+\.yaml)` \| `([^`]+__[^`]+)` \|)");

@@ -12,12 +12,6 @@ Json merged(std::string_view base, std::string_view overrides) {
   return manifest;
 }
 
-template <class T>
-T as_stored(Json manifest) {
-  manifest["metadata"]["namespace"] = "lab";
-  return decode<T>(Object::from(manifest));
-}
-
 }  // namespace
 
 Json experiment_manifest(std::string_view overrides) {
@@ -40,11 +34,6 @@ spec:
 )",
                 overrides);
 }
-
-Experiment experiment_from(std::string_view overrides) {
-  return as_stored<Experiment>(experiment_manifest(overrides));
-}
-Trial trial_from(std::string_view overrides) { return as_stored<Trial>(trial_manifest(overrides)); }
 
 std::string as_text(JsonView value) { return value ? to_text(parse_json(value.text())) : "null"; }
 std::string yaml_as_text(std::string_view yaml) { return to_text(parse_yaml(yaml)); }

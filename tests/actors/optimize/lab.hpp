@@ -22,9 +22,6 @@ using optimize::Trial;
 Json experiment_manifest(std::string_view overrides = "{}");
 /// A trial of that experiment with x=3.
 Json trial_manifest(std::string_view overrides = "{}");
-/// As the server would hand them to a reconciler.
-Experiment experiment_from(std::string_view overrides);
-Trial trial_from(std::string_view overrides);
 
 /// Both sides are compared as values, and printed as text.
 std::string as_text(JsonView value);

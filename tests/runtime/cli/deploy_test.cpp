@@ -10,12 +10,6 @@ namespace {
 
 const Words families{"nexus", "efa", "modelmesh", "optimize", "kuscia"};
 
-std::string succeed(const Finished& finished) {
-  INFO(finished.output << finished.errors);
-  REQUIRE(finished.status == 0);
-  return finished.output;
-}
-
 std::string stand_in_crd(std::string_view group, std::string_view version, std::string_view kind) {
   return fmt::format(R"(---
 apiVersion: apiextensions.k8s.io/v1
@@ -111,9 +105,7 @@ struct Site {
     const auto certificate = get("secret/troupe-webhook");
     for (const auto& [name, value] : certificate["data"].members())
       folder.write("k8s-webhook-server/serving-certs/" + name.string(), base64_decode(value.string()));
-    auto kubeconfig = read_file(cluster.kubeconfig());
-    kubeconfig.replace(kubeconfig.find(cluster.token()), cluster.token().size(),
-                       trim(kubectl({"create", "token", "troupe"})));
+    const auto kubeconfig = kubeconfig_as(cluster, ns, "troupe");
     return {
         command + on(folder.write("kubeconfig", kubeconfig)) + Words{"--webhook-bind-address=127.0.0.1:0"},
         options};

@@ -6,11 +6,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string succeed(const Words& command, const fs::path& directory = {}) {
-  const auto finished = run(command, "", {.directory = directory});
-  INFO(finished.output << finished.errors);
-  REQUIRE(finished.status == 0);
-  return finished.output;
+std::string output_of(const Words& command, const fs::path& directory = {}) {
+  return succeed(run(command, "", {.directory = directory}));
 }
 
 TEST_CASE("A new project builds on the installed library, passes its test, and reconciles with its own roles",
@@ -19,25 +16,23 @@ TEST_CASE("A new project builds on the installed library, passes its test, and r
   const TempDir folder;
   const auto prefix = folder.path() / "a prefix";
   const auto project = folder.path() / "my-app";
-  succeed({"cmake", "--install", fs::path(troupe_program).parent_path(), "--prefix", prefix});
-  succeed({prefix / "bin/troupe", "new", "my-app"}, folder.path());
-  succeed({"cmake", "-B", "build", "-GNinja", "-DCMAKE_PREFIX_PATH=" + prefix.string(),
-           "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19"},
-          project);
-  succeed({"cmake", "--build", "build"}, project);
-  CHECK(succeed({project / "build/my-app_test"}) == "passed\n");
+  output_of({"cmake", "--install", fs::path(troupe_program).parent_path(), "--prefix", prefix});
+  output_of({prefix / "bin/troupe", "new", "my-app"}, folder.path());
+  output_of({"cmake", "-B", "build", "-GNinja", "-DCMAKE_PREFIX_PATH=" + prefix.string(),
+             "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19"},
+            project);
+  output_of({"cmake", "--build", "build"}, project);
+  CHECK(output_of({project / "build/my-app_test"}) == "passed\n");
 
   const auto& cluster = ControlPlane::shared();
   Api api(cluster.kubeconfig(), cluster.new_namespace());
   const Words program{project / "build/my-app"};
   const Words scope{"--watch-namespaces", api.ns(), "--leader-election-namespace", api.ns(),
                     "--leader-elect"};
-  cluster.install_crds(succeed(program + Words{"crds"}));
-  api.apply(succeed(program + Words{"rbac", "--service-account", api.ns() + "/app"} + scope));
+  cluster.install_crds(output_of(program + Words{"crds"}));
+  api.apply(output_of(program + Words{"rbac", "--service-account", api.ns() + "/app"} + scope));
   api.apply("{apiVersion: v1, kind: ServiceAccount, metadata: {name: app}}");
-  auto kubeconfig = read_file(cluster.kubeconfig());
-  kubeconfig.replace(kubeconfig.find(cluster.token()), cluster.token().size(),
-                     trim(cluster.kubectl({"create", "token", "app", "-n", api.ns()}).output));
+  const auto kubeconfig = kubeconfig_as(cluster, api.ns(), "app");
   const ManagerProcess manager(program + scope + on(folder.write("app.kubeconfig", kubeconfig)));
   api.apply(read_file(project / "sample.yaml"));
   REQUIRE(eventually([&] { return api.get({"example.com/v1", "MyApp"}, "sample")["status"]; }));
@@ -72,7 +67,7 @@ TEST_CASE("Bash completes commands, families and their flags") {
   const auto complete = [](const Words& typed) {
     const auto* script =
         R"(source <("$0" completion bash); COMP_WORDS=("$0" "$@"); COMP_CWORD=$#; _troupe; echo "${COMPREPLY[*]}")";
-    return succeed(Words{"bash", "-c", script, troupe_program} + typed);
+    return output_of(Words{"bash", "-c", script, troupe_program} + typed);
   };
   CHECK(complete({"sa"}) == "sandbox\n");
   CHECK(complete({"run", "efa,ne"}) == "efa,nexus\n");

@@ -36,6 +36,18 @@ Words on(const std::filesystem::path& kubeconfig) {
           "--health-probe-bind-address=127.0.0.1:0", "--admin-bind-address=127.0.0.1:0"};
 }
 
+std::string succeed(const Finished& finished) {
+  INFO(finished.output << finished.errors);
+  REQUIRE(finished.status == 0);
+  return finished.output;
+}
+
+std::string kubeconfig_as(const ControlPlane& cluster, const std::string& ns, const std::string& account) {
+  const auto token = succeed(cluster.kubectl({"create", "token", account, "--namespace", ns}));
+  auto kubeconfig = read_file(cluster.kubeconfig());
+  return kubeconfig.replace(kubeconfig.find(cluster.token()), cluster.token().size(), trim(token));
+}
+
 ManagerProcess::ManagerProcess(const Words& command, const ProcessOptions& options)
     : Process(command, options) {}
 

@@ -28,6 +28,11 @@ Words operator+(Words first, const Words& second);
 /// Flags for that kubeconfig, with the listeners on free loopback ports.
 Words on(const std::filesystem::path& kubeconfig);
 
+/// Its output. Ends the test unless its status is 0.
+std::string succeed(const Finished& finished);
+/// The text of a kubeconfig for that ServiceAccount.
+std::string kubeconfig_as(const ControlPlane& cluster, const std::string& ns, const std::string& account);
+
 /// A program that runs families. If the test fails while this exists, its log is shown.
 class ManagerProcess : public Process {
  public:
