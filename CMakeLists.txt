@@ -13,6 +13,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
+include(cmake/sanitizers.cmake)
 
 # A layer sees the headers of the layers that it names here, and no others.
 troupe_layer(base base

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 
+import sanitize
 from toolbox import ROOT, ToolError, script_main
 
 PROGRAMS_AT_ONCE = 2
@@ -48,13 +49,15 @@ def count(output: str, succeeded: bool) -> Tally:
     return Tally(max(passed, 0), max(numbers.get("failed", 0), int(not succeeded)), skipped)
 
 
-def execute(command: list[str | Path], seconds: float) -> tuple[int | None, str]:
+def execute(
+    command: list[str | Path], seconds: float, environment: dict[str, str] | None = None
+) -> tuple[int | None, str]:
     """The status, None after the time limit, and the output."""
     # A file, since a pipe stays open while any stray child of the program lives.
     with tempfile.TemporaryFile() as log:
         try:
             status = subprocess.call(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=seconds
+                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, timeout=seconds, env=environment
             )
         except subprocess.TimeoutExpired:
             status = None
@@ -64,18 +67,37 @@ def execute(command: list[str | Path], seconds: float) -> tuple[int | None, str]
 
 def run_program(program: Path, slow: bool, seconds: float) -> tuple[Tally, str]:
     started = time.monotonic()
-    selection = [] if slow else ["~[slow]~[.]"]
-    status, output = execute([program, "--use-colour=no", "--durations=yes", *selection], seconds)
-    tally = count(output, succeeded=status == 0)
-    if not slow:
-        tally.skipped += len(execute([program, "--list-test-names-only", "[slow]"], seconds)[1].splitlines())
-    lines = [output.rstrip()] if tally.failed else skip_lines(output)
+    sanitizer = sanitize.preset_of(program)
+    left_out = ([] if slow else ["[slow]"]) + ([sanitize.EXCLUDED_TAG] if sanitizer else [])
+    selection = "".join(f"~{tag}" for tag in [*left_out, "[.]"])
+    with tempfile.TemporaryDirectory() as folder:
+        environment = sanitize.environment(Path(folder)) if sanitizer else None
+        status, output = execute(
+            [program, "--use-colour=no", "--durations=yes", selection], seconds, environment
+        )
+        reports = sanitize.reports_in(Path(folder))
+    tally = count(output, succeeded=status == 0 and not reports)
+    if left_out:
+        listing = execute([program, "--list-test-names-only", ",".join(left_out)], seconds)[1]
+        tally.skipped += len(listing.splitlines())
+    name = f"{sanitizer} {program.name}".lstrip()
+    lines = [output.rstrip(), *reports] if tally.failed else skip_lines(output)
     if status is None:
-        lines.append(f"{program.name} was killed after {seconds:g} s")
+        lines.append(f"{name} was killed after {seconds:g} s")
     elif status < 0:
-        lines.append(f"{program.name} died of signal {-status}")
-    lines.append(f"{program.name} ({time.monotonic() - started:.0f} s): {str(tally).replace(', ', ' / ')}")
+        lines.append(f"{name} died of signal {-status}")
+    lines.append(f"{name} ({time.monotonic() - started:.0f} s): {str(tally).replace(', ', ' / ')}")
     return tally, "\n".join(lines)
+
+
+def built_programs(named: list[Path]) -> list[Path]:
+    programs = [path.resolve() for path in named] or sorted(ROOT.glob("build/release/tests/*_test"))
+    if not programs:
+        raise ToolError("there is no test program in build/release/tests; ./dev test builds them")
+    for program in programs:
+        if not program.is_file() or not os.access(program, os.X_OK):
+            raise ToolError(f"{program} is not a program")
+    return programs
 
 
 def main() -> int:
@@ -84,15 +106,16 @@ def main() -> int:
     parser.add_argument("--slow", action="store_true", help="also run the tests tagged [slow]")
     parser.add_argument("--lint", action="store_true", help="lint first; a finding counts as a failed test")
     parser.add_argument("--limit", type=float, metavar="SECONDS", help="per program (900; 2700 with --slow)")
-    options = parser.parse_args()
-    programs = [path.resolve() for path in options.programs] or sorted(
-        ROOT.glob("build/release/tests/*_test")
+    parser.add_argument(
+        "--sanitize",
+        choices=sanitize.SUITES,
+        help="build and run sanitized programs: `some` beside the plain ones, the others in their place",
     )
-    if not programs:
-        raise ToolError("there is no test program in build/release/tests; ./dev test builds them")
-    for program in programs:
-        if not program.is_file() or not os.access(program, os.X_OK):
-            raise ToolError(f"{program} is not a program")
+    options = parser.parse_args()
+    only_sanitized = options.sanitize not in (None, "some") and not options.programs
+    programs = [] if only_sanitized else built_programs(options.programs)
+    for suite in sanitize.SUITES.get(options.sanitize, []):
+        programs += sanitize.prepare(suite)
 
     total = Tally()
     if options.lint and subprocess.call([sys.executable, ROOT / "scripts/lint.py"]) != 0:

@@ -14,6 +14,9 @@ build_packages=(
   ca-certificates catch2 ccache clang-19 clang-format-19 clang-tidy-19 cmake git librapidcheck-dev lld-19 ninja-build
   openssl pkgconf protobuf-compiler python3 python3-venv shellcheck "${library_packages[@]}" "${family_packages[@]}"
 )
+# The sanitizers' runtimes and libFuzzer, and the symbolizer for their reports.
+# shellcheck disable=SC2034 # ./dev reads it.
+sanitizer_packages=(libclang-rt-19-dev llvm-19)
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi

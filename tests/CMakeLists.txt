@@ -2,6 +2,12 @@ find_package(Catch2 2 REQUIRED)
 find_library(RAPIDCHECK_LIBRARY rapidcheck REQUIRED)
 
 add_subdirectory(bench)
+if(TROUPE_SANITIZERS)
+  add_executable(canary sanitize/canary.cpp)
+endif()
+if(TROUPE_SANITIZERS MATCHES address)
+  add_subdirectory(fuzz)
+endif()
 
 # Test code is compiled without optimisation, which halves the build; the code under test keeps its own.
 add_compile_options(-O0)
