@@ -50,7 +50,8 @@ JsonView read_list(std::string_view page, const Client::OnItem& on_item) {
   bool has_items = false;
   auto rest = page.starts_with('{') && page.ends_with('}') ? page.substr(1, page.size() - 2) : "";
   while (!rest.empty()) {
-    if (JsonMember member; !rest.starts_with(items) && detail::take_entry(rest, member)) {
+    if (JsonMember member; !rest.starts_with(items)) {
+      if (!detail::take_entry(rest, member)) throw Error("the server's answer is not a list");
       if (member.name.is("metadata")) metadata = member.value;
       if (member.name.is("items")) has_items = member.value.type() == JsonView::Type::null;
       continue;

@@ -49,7 +49,8 @@ TEST_CASE_METHOD(Scripted, "An expired token discards the pages and restarts the
 TEST_CASE_METHOD(Scripted, "A page that is not a whole list is an error, not an empty list") {
   auto listed = start(client->list({.kind = config_map}));
   server.next().ok(GENERATE("<html>Sign in</html>", "", "{}", R"({"items":[{"metadata":{"name":"a"}})",
-                            R"({"metadata":{"resourceVersion":"9"},"items":[{"metadata":{"name":"a"}})"));
+                            R"({"metadata":{"resourceVersion":"9"},"items":[{"metadata":{"name":"a"}})",
+                            R"({"items":[],"ki})", "{x}"));
   CHECK_THAT(listed.error().what(), Catch::Contains("not a list"));
 }
 
