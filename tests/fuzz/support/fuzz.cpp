@@ -36,12 +36,12 @@ std::optional<Json> reference_json(std::string_view text) {
   if (text.contains('\0') || text.starts_with(bom)) return std::nullopt;
   std::vector<std::set<std::string>> names;
   bool doubtful = false;
-  const auto watch = [&](int depth, Json::parse_event_t event, const Json& value) {
+  const auto watch = [&](int depth, Json::parse_event_t event, const Json& parsed) {
     using enum Json::parse_event_t;
     if (event == object_start) names.emplace_back();
     if (event == object_end) names.pop_back();
-    doubtful = doubtful || depth > 100 || is_at_an_edge(value) ||
-               (event == key && !names.back().insert(value.get<std::string>()).second);
+    doubtful = doubtful || depth > 100 || is_at_an_edge(parsed) ||
+               (event == key && !names.back().insert(parsed.get<std::string>()).second);
     return true;
   };
   Json tree = Json::parse(text, watch, /*allow_exceptions=*/false);
