@@ -10,8 +10,9 @@ std::string output_of(const Words& command, const fs::path& directory = {}) {
   return succeed(run(command, "", {.directory = directory}));
 }
 
+// A sanitized library does not link into a project that is built without the sanitizer.
 TEST_CASE("A new project builds on the installed library, passes its test, and reconciles with its own roles",
-          "[real]") {
+          "[real][unsanitized]") {
   NEEDS_CONTROL_PLANE();
   const TempDir folder;
   const auto prefix = folder.path() / "a prefix";

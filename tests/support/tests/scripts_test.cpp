@@ -49,6 +49,19 @@ TEST_CASE("The runner counts a crash, a silent exit and a hang as failures") {
   CHECK_THAT(run_tests("exec sleep 600", "0.2").output, Contains("killed after") && Contains(" 1 failed"));
 }
 
+TEST_CASE("A sanitizer's report fails a program whose tests all pass") {
+  const TempDir folder;
+  // As a child process does whose status no test looks at.
+  const auto program = folder.write("asan/tests/a_test", R"(#!/bin/sh
+[ "$1" = --list-test-names-only ] && exit 0
+echo 'SUMMARY: a leak' >"$(echo "$ASAN_OPTIONS" | cut -d "'" -f 2).1"
+echo 'All tests passed (1 assertion in 1 test case)')");
+  std::filesystem::permissions(program, std::filesystem::perms::owner_all);
+  const auto done = run({"python3", source / "scripts/run_tests.py", program});
+  CHECK(done.status == 1);
+  CHECK_THAT(done.output, Contains("SUMMARY: a leak") && EndsWith("\n1 passed, 1 failed, 0 skipped\n"));
+}
+
 /// An empty project with our scripts and settings, and a cache of its own.
 struct Checkout {
   TempDir folder;
