@@ -1,7 +1,8 @@
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <iterator>
-#include <utility>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -20,6 +21,22 @@ bool upsets_yaml(char32_t point) {
 }
 
 bool is_plain(char byte) { return byte >= ' ' && byte <= '~' && byte != '"' && byte != '\\'; }
+
+/// Checks eight bytes at once. A borrow or carry between bytes only ever follows one that is not plain.
+bool all_plain(std::string_view text) {
+  using Word = std::uint64_t;
+  if (text.size() < sizeof(Word)) return std::ranges::all_of(text, is_plain);
+  constexpr Word ones = ~Word{} / 0xFF;
+  const auto high_bit_if_special = [&](std::size_t at) {
+    Word word = 0;
+    std::memcpy(&word, text.data() + at, sizeof word);
+    return (word + ones) | (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+  };
+  Word found = high_bit_if_special(text.size() - sizeof(Word));
+  for (std::size_t at = 0; at + sizeof(Word) < text.size(); at += sizeof(Word))
+    found |= high_bit_if_special(at);
+  return (found & ones * 0x80) == 0;
+}
 
 /// Appends the first character of `text` and returns how many bytes it had.
 std::size_t append_special(std::string& out, std::string_view text) {
@@ -42,6 +59,18 @@ std::size_t append_special(std::string& out, std::string_view text) {
       }
   }
   return size;
+}
+
+[[gnu::noinline]] void append_escaped(std::string& out, std::string_view text) {
+  out += '"';
+  while (!text.empty()) {
+    std::size_t plain = 0;
+    while (plain < text.size() && is_plain(text[plain])) ++plain;
+    out += text.substr(0, plain);
+    text.remove_prefix(plain);
+    if (!text.empty()) text.remove_prefix(append_special(out, text));
+  }
+  out += '"';
 }
 
 void append_value(std::string& out, const Json& value);
@@ -91,19 +120,13 @@ std::string to_text(const Json& value) {
 }
 
 void append_json_string(std::string& out, std::string_view text) {
-  out += '"';
-  // With no early exit, the compiler checks many bytes at once.
-  unsigned char special = 0;
-  for (const char byte : text) special |= static_cast<unsigned char>(!is_plain(byte));
-  if (special == 0) out += std::exchange(text, {});
-  while (!text.empty()) {
-    std::size_t plain = 0;
-    while (plain < text.size() && is_plain(text[plain])) ++plain;
-    out += text.substr(0, plain);
-    text.remove_prefix(plain);
-    if (!text.empty()) text.remove_prefix(append_special(out, text));
-  }
-  out += '"';
+  if (!all_plain(text)) return append_escaped(out, text);
+  const auto start = out.size();
+  out.resize_and_overwrite(start + text.size() + 2, [&](char* all, std::size_t /*room*/) {
+    all[start] = all[start + text.size() + 1] = '"';
+    std::ranges::copy(text, all + start + 1);
+    return start + text.size() + 2;
+  });
 }
 
 Json merge_patch_between(const Json& from, const Json& to) {

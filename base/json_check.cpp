@@ -10,6 +10,7 @@ namespace {
 
 /// A parser holds about 14 bytes per byte of text, so each thread keeps one for small documents only.
 constexpr std::size_t kept_parser_capacity = std::size_t{32} << 10;
+constexpr std::size_t max_document_bytes = std::size_t{32} << 20;
 
 std::string_view without_bom(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
@@ -45,7 +46,10 @@ bool has_white_space(std::string_view text) {
 
 }  // namespace
 
-void check_json(std::string_view text) { throw_on(validate(without_bom(text))); }
+void check_json(std::string_view text) {
+  if (text.size() > max_document_bytes) throw Error("JSON is over the limit of 32 MiB");
+  throw_on(validate(without_bom(text)));
+}
 
 void strip_json_space(std::string& text) {
   if (text.ends_with('\n')) text.pop_back();

@@ -1,105 +1,14 @@
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <cmath>
-#include <cstring>
 #include <utility>
 #include <vector>
-
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
 
 #include <troupe/base/json.hpp>
 #include <troupe/base/json_view.hpp>
 
 namespace troupe {
 namespace {
-
-// Each skip function takes the start of a value and returns its end, which is never past `end`.
-
-const char* skip_string(const char* start, const char* end) {
-  for (const char* at = start + 1; at < end;) {
-    const auto* quote = static_cast<const char*>(std::memchr(at, '"', static_cast<std::size_t>(end - at)));
-    if (quote == nullptr) break;
-    const char* backslashes = quote;
-    while (backslashes > at && backslashes[-1] == '\\') --backslashes;
-    at = quote + 1;
-    if ((quote - backslashes) % 2 == 0) return at;
-  }
-  return end;
-}
-
-struct Scan {
-  const char* at;
-  int depth = 0;
-  bool in_string = false;
-};
-
-#ifdef __SSE2__
-/// Passes over blocks of 16 bytes for as long as they hold no backslash and the container does not end.
-/// Most of the time spent on lists and cached objects is spent here.
-void skip_blocks(Scan& scan, const char* end) {
-  for (; end - scan.at >= 16; scan.at += 16) {
-    const auto block = _mm_loadu_si128(reinterpret_cast<const __m128i*>(scan.at));
-    const auto positions = [](__m128i bytes, char wanted) {
-      return static_cast<unsigned>(_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted))));
-    };
-    if (positions(block, '\\') != 0) return;
-    // Each quote flips all the bits from its own upwards.
-    auto quoted = positions(block, '"');
-    for (const int shift : {1, 2, 4, 8}) quoted ^= quoted << shift;
-    if (scan.in_string) quoted = ~quoted;
-
-    const auto as_braces = _mm_or_si128(block, _mm_set1_epi8('[' ^ '{'));
-    const auto opening = positions(as_braces, '{') & ~quoted;
-    auto depth = scan.depth;
-    for (auto brackets = opening | (positions(as_braces, '}') & ~quoted); brackets != 0;
-         brackets &= brackets - 1) {
-      const auto offset = std::countr_zero(brackets);
-      depth += (opening >> offset & 1) != 0 ? 1 : -1;
-      if (depth != 0) continue;
-      scan = {.at = scan.at + offset, .depth = 1};
-      return;
-    }
-    scan.depth = depth;
-    scan.in_string = (quoted & 0x8000) != 0;
-  }
-}
-#else
-void skip_blocks(Scan& /*scan*/, const char* /*end*/) {}
-#endif
-
-const char* skip_container(const char* start, const char* end) {
-  Scan scan{.at = start + 1, .depth = 1};
-  while (scan.at < end) {
-    skip_blocks(scan, end);
-    for (const char* stop = scan.at + std::min<std::ptrdiff_t>(16, end - scan.at); scan.at < stop;) {
-      const char next = *scan.at++;
-      if (next == '"') scan.in_string = !scan.in_string;
-      if (next == '\\' && scan.at < end) ++scan.at;
-      if (scan.in_string) continue;
-      if (next == '{' || next == '[') ++scan.depth;
-      if ((next == '}' || next == ']') && --scan.depth == 0) return scan.at;
-    }
-  }
-  return end;
-}
-
-const char* skip_value(const char* at, const char* end) {
-  if (at == end) return end;
-  if (*at == '"') return skip_string(at, end);
-  if (*at == '{' || *at == '[') return skip_container(at, end);
-  while (at < end && *at != ',') ++at;
-  return at;
-}
-
-/// Takes the text before `stop` off `rest`, and the separator after it.
-JsonView take_until(std::string_view& rest, const char* stop) {
-  const auto taken = rest.substr(0, static_cast<std::size_t>(stop - rest.data()));
-  rest.remove_prefix(std::min(taken.size() + 1, rest.size()));
-  return JsonView(taken);
-}
 
 constexpr char32_t replacement_character = 0xFFFD;
 
@@ -190,18 +99,6 @@ bool equal(JsonView left, JsonView right, std::size_t depth) {
 }
 
 }  // namespace
-
-bool detail::take_entry(std::string_view& rest, JsonView& element) {
-  if (rest.empty()) return false;
-  element = take_until(rest, skip_value(rest.data(), rest.data() + rest.size()));
-  return true;
-}
-
-bool detail::take_entry(std::string_view& rest, JsonMember& member) {
-  if (rest.empty()) return false;
-  member.name = take_until(rest, skip_string(rest.data(), rest.data() + rest.size()));
-  return take_entry(rest, member.value);
-}
 
 JsonView::Type JsonView::type() const {
   if (text_.empty()) return Type::absent;

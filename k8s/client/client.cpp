@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <troupe/base/json_scan.hpp>
 #include <troupe/k8s/client/client.hpp>
 #include <troupe/k8s/client/trim.hpp>
 
@@ -45,31 +46,26 @@ std::string write_target(const ApiResource& resource, const Write& write) {
 
 /// Gives each item to `on_item`, in one scan of the page, and returns the list's metadata.
 JsonView read_list(std::string_view page, const Client::OnItem& on_item) {
-  constexpr std::string_view items = R"("items":[)";
   JsonView metadata;
   bool has_items = false;
-  auto rest = page.starts_with('{') && page.ends_with('}') ? page.substr(1, page.size() - 2) : "";
-  while (!rest.empty()) {
-    if (JsonMember member; !rest.starts_with(items) && detail::take_entry(rest, member)) {
-      if (member.name.is("metadata")) metadata = member.value;
-      if (member.name.is("items")) has_items = member.value.type() == JsonView::Type::null;
-      continue;
+  JsonCursor cursor(page);
+  for (const bool is_object = cursor.enter('{'); is_object && cursor.more();) {
+    const auto name = cursor.take_name();
+    if (!name.is("items")) {
+      if (const auto value = cursor.take_value(); name.is("metadata")) metadata = value;
+    } else if (cursor.enter('[')) {
+      for (has_items = true; has_items && cursor.more();) {
+        const auto item = cursor.take_value();
+        has_items = item.is_object() && cursor.position() != page.data() + page.size();
+        if (has_items) on_item(item);
+      }
+    } else {
+      has_items = cursor.take_value().text() == "null";
     }
-    rest.remove_prefix(items.size());
-    for (JsonView item; rest.starts_with('{');) {
-      auto ahead = rest;
-      detail::take_entry(ahead, item);
-      rest.remove_prefix(item.text().size());
-      if (rest.empty()) break;
-      on_item(item);
-      if (rest.starts_with(',')) rest.remove_prefix(1);
-    }
-    has_items = rest.starts_with(']');
-    if (!has_items) break;
-    rest.remove_prefix(rest.starts_with("],") ? 2 : 1);
   }
   // Without this, a proxy's error page or a body that was cut short would read as "no more objects".
-  if (!has_items) throw Error("the server's answer is not a list");
+  if (!has_items || cursor.cut_short() || !page.ends_with('}'))
+    throw Error("the server's answer is not a list");
   return metadata;
 }
 

@@ -1,4 +1,5 @@
 #include <troupe/base/await.hpp>
+#include <troupe/base/json_scan.hpp>
 #include <troupe/k8s/client/line_reader.hpp>
 #include <troupe/k8s/client/reflector.hpp>
 #include <troupe/k8s/client/status.hpp>
@@ -28,10 +29,16 @@ struct Identity {
 
 Identity identity_of(JsonView object) {
   Identity identity;
-  for (const auto& [name, value] : object["metadata"].members()) {
-    if (name.is("namespace")) identity.key.ns = value.raw_string();
-    if (name.is("name")) identity.key.name = value.raw_string();
-    if (name.is("resourceVersion")) identity.version = value.raw_string();
+  JsonCursor cursor(object.text());
+  if (!cursor.enter('{') || !cursor.enter_member("metadata")) return identity;
+  // Servers put these three ahead of the bulk of the metadata.
+  while ((identity.key.ns.empty() || identity.key.name.empty() || identity.version.empty()) &&
+         cursor.more()) {
+    const auto name = cursor.take_name().raw_string();
+    const auto value = cursor.take_value().raw_string();
+    if (name == "namespace") identity.key.ns = value;
+    if (name == "name") identity.key.name = value;
+    if (name == "resourceVersion") identity.version = value;
   }
   return identity;
 }

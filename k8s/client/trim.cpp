@@ -1,6 +1,8 @@
 #include <algorithm>
+#include <utility>
 
 #include <troupe/base/error.hpp>
+#include <troupe/base/json_scan.hpp>
 #include <troupe/k8s/client/trim.hpp>
 
 namespace troupe {
@@ -15,6 +17,34 @@ void add_member(std::string& out, std::string_view quoted_name, std::string_view
   out += quoted_name;
   out += ':';
   out += value;
+}
+
+/// `cursor` has just given the name.
+void copy_member(std::string& out, JsonView name, JsonCursor& cursor) {
+  cursor.take_value();
+  separate(out);
+  out += std::string_view(name.text().data(), cursor.position());
+}
+
+struct ManagedEntry {
+  JsonView manager, operation, subresource, fields;
+};
+
+ManagedEntry read_managed_entry(JsonCursor& cursor) {
+  ManagedEntry entry;
+  if (!cursor.enter('{')) {
+    cursor.take_value();
+    return entry;
+  }
+  while (cursor.more()) {
+    const auto name = cursor.take_name().raw_string();
+    const auto value = cursor.take_value();
+    if (name == "manager") entry.manager = value;
+    if (name == "operation") entry.operation = value;
+    if (name == "subresource") entry.subresource = value;
+    if (name == "fieldsV1") entry.fields = value;
+  }
+  return entry;
 }
 
 bool readable(std::string_view text) {
@@ -83,35 +113,50 @@ void Trim::project(std::string& out, JsonView value, const Field& field) {
   }
 }
 
-std::string Trim::own_managed_fields(JsonView entries) const {
-  std::string kept = "[";
-  for (const auto entry : entries.elements()) {
-    const auto manager = entry["manager"];
-    if (std::ranges::none_of(managers_, [&](const auto& name) { return manager.is(name); })) continue;
-    if (entry["subresource"]) continue;
-    separate(kept);
-    kept += '{';
-    add_member(kept, R"("manager")", manager.text());
-    if (entry["operation"].is("Apply")) {
-      const auto fields = entry["fieldsV1"];
-      add_member(kept, R"("fieldsV1")", fields ? fields.text() : "{}");
-    }
-    kept += '}';
+void Trim::copy_own_managed_fields(std::string& out, JsonCursor& entries) const {
+  bool any = false;
+  while (entries.more()) {
+    const auto entry = read_managed_entry(entries);
+    const auto is_manager = [&](const auto& name) { return entry.manager.is(name); };
+    if (entry.subresource || std::ranges::none_of(managers_, is_manager)) continue;
+    if (!std::exchange(any, true)) add_member(out, R"("managedFields")", "[");
+    separate(out);
+    out += '{';
+    add_member(out, R"("manager")", entry.manager.text());
+    if (entry.operation.is("Apply"))
+      add_member(out, R"("fieldsV1")", entry.fields ? entry.fields.text() : "{}");
+    out += '}';
   }
-  return kept.size() == 1 ? "" : kept + "]";
+  if (any) out += ']';
 }
 
-void Trim::copy_metadata(std::string& out, JsonView metadata) const {
+void Trim::copy_metadata(std::string& out, JsonCursor& metadata) const {
   add_member(out, R"("metadata")", "{");
-  for (const auto& [name, value] : metadata.members()) {
-    if (!name.is("managedFields")) {
-      add_member(out, name.text(), value.text());
-    } else if (!managers_.empty()) {
-      const auto own = own_managed_fields(value);
-      if (!own.empty()) add_member(out, name.text(), own);
+  while (metadata.more()) {
+    if (const auto name = metadata.take_name(); !name.is("managedFields")) {
+      copy_member(out, name, metadata);
+    } else if (!managers_.empty() && metadata.enter('[')) {
+      copy_own_managed_fields(out, metadata);
+    } else {
+      metadata.take_value();
     }
   }
   out += '}';
+}
+
+void Trim::copy_members(std::string& out, JsonView object) const {
+  JsonCursor cursor(object.text());
+  if (!cursor.enter('{')) return;
+  while (cursor.more()) {
+    const auto name = cursor.take_name();
+    if (name.is("metadata") && cursor.enter('{')) {
+      copy_metadata(out, cursor);
+    } else if (name.is("apiVersion") || name.is("kind")) {
+      cursor.take_value();
+    } else {
+      copy_member(out, name, cursor);
+    }
+  }
 }
 
 std::string Trim::trimmed(JsonView object) const {
@@ -121,13 +166,7 @@ std::string Trim::trimmed(JsonView object) const {
   if (projects()) {
     project(text, object, projection_);
   } else {
-    for (const auto& [name, value] : object.members()) {
-      if (name.is("metadata")) {
-        copy_metadata(text, value);
-      } else if (!name.is("apiVersion") && !name.is("kind")) {
-        add_member(text, name.text(), value.text());
-      }
-    }
+    copy_members(text, object);
   }
   text += '}';
   return text;

@@ -8,6 +8,8 @@
 
 namespace troupe {
 
+class JsonCursor;
+
 /// Cuts objects of one kind down to what is worth keeping.
 class Trim {
  public:
@@ -38,8 +40,9 @@ class Trim {
   static void project(std::string& out, JsonView value, const Field& field);
   std::string trimmed(JsonView object) const;
   static Object named(std::string_view text, bool partial);
-  void copy_metadata(std::string& out, JsonView metadata) const;
-  std::string own_managed_fields(JsonView entries) const;
+  void copy_members(std::string& out, JsonView object) const;
+  void copy_metadata(std::string& out, JsonCursor& metadata) const;
+  void copy_own_managed_fields(std::string& out, JsonCursor& entries) const;
 
   std::string opening_;
   Field projection_;

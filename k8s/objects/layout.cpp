@@ -11,6 +11,8 @@
 namespace troupe::detail {
 namespace {
 
+constexpr std::size_t typical_object_bytes = 1000;
+
 /// Gathers its path on the way out, so that a read that succeeds keeps none.
 struct ReadFailure : std::runtime_error {
   using std::runtime_error::runtime_error;
@@ -172,6 +174,7 @@ std::int64_t read_enum(JsonView json, std::span<const Enumerator> enumerators) {
 void write_struct(std::string& out, const void* object, const Layout& layout) {
   out += '{';
   if (layout.kind != nullptr) {
+    if (out.size() == 1) out.reserve(typical_object_bytes);
     out += "\"apiVersion\":";
     append_json_string(out, layout.kind->api_version);
     out += ",\"kind\":";

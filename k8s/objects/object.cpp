@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/base/error.hpp>
+#include <troupe/base/json_scan.hpp>
 #include <troupe/k8s/objects/object.hpp>
 
 namespace troupe {
@@ -57,15 +58,19 @@ Object Object::from_compact(std::string_view text, bool partial) {
     return {.offset = static_cast<std::uint32_t>(part.data() - text.data()),
             .size = static_cast<std::uint32_t>(part.size())};
   };
-  const JsonView metadata = JsonView(text)["metadata"];
-  bytes->metadata = span_of(metadata.text());
-  for (const auto& [name, value] : metadata.members()) {
-    const auto member = name.raw_string();
-    if (member == "namespace") bytes->ns = span_of(value.raw_string());
-    if (member == "name") bytes->name = span_of(value.raw_string());
-    if (member == "uid") bytes->uid = span_of(value.raw_string());
-    if (member == "resourceVersion") bytes->resource_version = span_of(value.raw_string());
+  JsonCursor cursor(text);
+  cursor.enter('{');
+  if (!cursor.enter_member("metadata")) return object;
+  const char* metadata = cursor.position() - 1;
+  while (cursor.more()) {
+    const auto member = cursor.take_name().raw_string();
+    const auto value = span_of(cursor.take_value().raw_string());
+    if (member == "namespace") bytes->ns = value;
+    if (member == "name") bytes->name = value;
+    if (member == "uid") bytes->uid = value;
+    if (member == "resourceVersion") bytes->resource_version = value;
   }
+  bytes->metadata = span_of({metadata, cursor.position()});
   return object;
 }
 

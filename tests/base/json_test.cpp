@@ -2,6 +2,7 @@
 
 #include <troupe/base/error.hpp>
 #include <troupe/base/json.hpp>
+#include <troupe/base/json_scan.hpp>
 #include <troupe/base/json_view.hpp>
 
 #include "tests/base/random_json.hpp"
@@ -56,6 +57,53 @@ TEST_CASE("invalid UTF-8 is written as replacement characters") {
   CHECK(to_text("\xC0\x80") == "\"\uFFFD\uFFFD\"");
   CHECK(to_text("\xED\xA0\x80") == "\"\uFFFD\uFFFD\uFFFD\"");
   CHECK(to_text("\xE2\x82") == "\"\uFFFD\uFFFD\"");
+}
+
+TEST_CASE("a byte is written alike wherever in a string it stands") {
+  const std::string plain(17, 'a');
+  for (int byte = 0; byte < 256; ++byte) {
+    const auto alone = to_text(std::string(1, static_cast<char>(byte)));
+    for (std::size_t at = 0; at <= plain.size(); ++at) {
+      const auto text = std::string(plain).insert(at, 1, static_cast<char>(byte));
+      REQUIRE(to_text(text) == '"' + std::string(plain).insert(at, alone, 1, alone.size() - 2) + '"');
+    }
+  }
+}
+
+TEST_CASE("a value ends at the same place however its escapes and brackets fall on the scanner's blocks") {
+  const std::string tricky =
+      GENERATE(R"("\\")", R"("\"]")", R"("\\\"]")", R"("{}]")", "{}", "[[]]", "[{},[]]");
+  for (std::size_t padding = 0; padding < 140; ++padding) {
+    const auto first = "[\"" + std::string(padding, 'x') + "\"," + tricky + "]";
+    const auto text = "{\"first\":" + first + ",\"last\":1}";
+    REQUIRE(JsonView(text)["first"].text() == first);
+    REQUIRE(JsonView(text)["last"].integer() == 1);
+  }
+}
+
+TEST_CASE("a cursor goes into a member, and notices text that is cut short") {
+  const std::string_view text = R"({"a":[1,{}],"b":{"c":2,"d":"}"},"e":null})";
+  JsonCursor cursor(text);
+  REQUIRE((cursor.enter('{') && cursor.enter_member("b")));
+  std::string read;
+  for (int level = 0; level < 2; ++level) {
+    while (cursor.more()) {
+      read += cursor.take_name().raw_string();
+      read += cursor.take_value().text();
+    }
+  }
+  CHECK(read == R"(c2d"}"enull)");
+  CHECK_FALSE(cursor.cut_short());
+
+  for (std::size_t size = 1; size < text.size(); ++size) {
+    JsonCursor cut(text.substr(0, size));
+    REQUIRE((cut.enter('{') && !cut.enter_member("absent")));
+    REQUIRE(cut.cut_short());
+  }
+}
+
+TEST_CASE("a document over 32 MiB is refused") {
+  CHECK_THROWS_WITH(check_json(std::string((32 << 20) + 1, '1')), Contains("over the limit of 32 MiB"));
 }
 
 TEST_CASE("any value survives writing, minifying and viewing") {
