@@ -1,5 +1,6 @@
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
@@ -68,6 +69,7 @@ Task<> Connection::start_tls(TlsSession session, Instant deadline) {
   if (!input_.empty()) throw Error("data came before the handshake");
   BIO* below = tls_ ? BIO_new(BIO_f_ssl()) : SocketBio::make(*this);
   if (below == nullptr) throw Error(take_tls_error());
+  tunnelled_ = tls_ != nullptr;
   if (tls_) BIO_set_ssl(below, tls_.release(), BIO_CLOSE);
   tls_ = std::move(session);
   SSL_set_bio(tls_.get(), below, below);
@@ -90,6 +92,10 @@ Task<bool> Connection::fill(Instant deadline) {
     co_await sleep_for(Duration::zero());
     if (Instant::clock::now() >= deadline) throw Error("timed out");
   }
+  if (drained()) {
+    reads_since_pause_ = 0;
+    co_await socket_.wait(Socket::Direction::in, deadline);
+  }
   while (receive() == 0) {
     if (!read_failure_.empty()) throw Error(read_failure_);
     if (ended_) co_return false;
@@ -99,12 +105,22 @@ Task<bool> Connection::fill(Instant deadline) {
   co_return true;
 }
 
+// The outer session of a tunnel may hold bytes that the inner one knows nothing of.
+bool Connection::drained() const {
+  return socket_drained_ && !ended_ && !tunnelled_ && (!tls_ || SSL_has_pending(tls_.get()) == 0);
+}
+
 void Connection::consume(std::size_t size) {
   input_.erase(0, size);
   if (input_.empty()) input_.shrink_to_fit();
 }
 
-bool Connection::quiet() { return input_.empty() && receive() == 0 && !ended_; }
+bool Connection::quiet() {
+  if (!input_.empty()) return false;
+  // Asking the socket costs a fraction of asking OpenSSL.
+  if (char next = 0; drained() && ::recv(socket_.fd(), &next, 1, MSG_PEEK) < 0) return errno == EAGAIN;
+  return receive() == 0 && !ended_;
+}
 
 Task<> Connection::write(std::string_view bytes, Instant deadline) {
   while (!bytes.empty()) {
@@ -116,6 +132,7 @@ Task<> Connection::write(std::string_view bytes, Instant deadline) {
 
 std::size_t Connection::receive_raw(char* buffer, std::size_t size) {
   const auto received = ::recv(socket_.fd(), buffer, size, 0);
+  socket_drained_ = received > 0 && std::cmp_less(received, size);
   if (received > 0) return static_cast<std::size_t>(received);
   socket_ended_ = received == 0;
   if (received < 0 && errno != EAGAIN) socket_error_ = errno;

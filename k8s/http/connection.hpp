@@ -45,6 +45,9 @@ class Connection {
   std::size_t receive();
   std::size_t send(std::string_view bytes);
 
+  /// Nothing more had come when it was last read, so the next read should wait first.
+  bool drained() const;
+
   /// Why an OpenSSL call made no progress; empty if it only has to wait.
   std::string tls_failure(int result);
 
@@ -56,6 +59,8 @@ class Connection {
   int socket_error_ = 0;
   unsigned reads_since_pause_ = 0;
   Socket::Direction blocked_on_ = Socket::Direction::in;
+  bool socket_drained_ = false;
+  bool tunnelled_ = false;
   bool socket_ended_ = false;
   bool ended_ = false;
 };

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -50,13 +51,21 @@ class EventLoop {
   TimerQueue& timers() { return timers_; }
   BlockingPool& pool(LiveExecutor::Pool pool) { return pools_.at(std::to_underlying(pool)); }
 
-  void start(int threads);
+  void post(Job job);
+  /// For a handler of Asio's: runs `first`, and then the jobs that follow from it.
+  void run_turn(Job first);
+
+  void start(int threads, Duration busy_interval);
   /// Ends the threads, then runs what is ready on this one. Waiting sockets are not waited for.
   void drain();
 
  private:
+  void run_in_batches(Duration interval);
+
   boost::asio::io_context io_;
   boost::asio::executor_work_guard<boost::asio::io_context::executor_type> keep_running_;
+  const bool single_threaded_;
+  std::deque<Job> follow_ups_;
   TimerQueue timers_;
   std::array<BlockingPool, 4> pools_;
   std::vector<std::jthread> threads_;

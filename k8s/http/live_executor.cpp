@@ -21,6 +21,11 @@ bool run_jobs(Run run) {
   }
 }
 
+// Sockets and timers are polled at least after this many jobs.
+constexpr int jobs_per_turn = 32;
+constexpr int wake_ups_in_a_burst = 50;
+thread_local const EventLoop* loop_in_turn = nullptr;
+
 BlockingPool new_pool() { return BlockingPool(LiveExecutor::max_blocking_threads); }
 
 }  // namespace
@@ -79,14 +84,49 @@ void TimerQueue::run_next() {
 EventLoop::EventLoop(int threads)
     : io_(threads),
       keep_running_(io_.get_executor()),
+      single_threaded_(threads == 1),
       timers_(io_),
       pools_{new_pool(), new_pool(), new_pool(), new_pool()} {}
 
-void EventLoop::start(int threads) {
+// Asio polls the sockets between a job and the next one that it posts, which is a system call for each
+// message. So a lone thread queues those itself. Among several, that would keep work from idle ones.
+void EventLoop::post(Job job) {
+  if (loop_in_turn == this) return follow_ups_.push_back(std::move(job));
+  boost::asio::post(io_, [this, job = std::move(job)]() mutable { run_turn(std::move(job)); });
+}
+
+void EventLoop::run_turn(Job first) {
+  if (!single_threaded_) return first();
+  follow_ups_.push_back(std::move(first));
+  const auto* outer = std::exchange(loop_in_turn, this);
+  for (int left = jobs_per_turn; left > 0 && !follow_ups_.empty(); --left) {
+    auto job = std::move(follow_ups_.front());
+    follow_ups_.pop_front();
+    try {
+      job();
+    } catch (...) {
+      log_failed_job();
+    }
+  }
+  loop_in_turn = outer;
+  if (!follow_ups_.empty()) post([] {});
+}
+
+void EventLoop::start(int threads, Duration busy_interval) {
   for (int i = 0; i < threads; ++i) {
-    threads_.emplace_back([this] {
+    threads_.emplace_back([this, busy_interval] {
+      if (busy_interval > Duration::zero()) run_in_batches(busy_interval);
       while (!io_.stopped()) run_jobs([this] { return io_.run(); });
     });
+  }
+}
+
+void EventLoop::run_in_batches(Duration interval) {
+  for (Instant paid_until{}; !io_.stopped();) {
+    run_jobs([this] { return io_.run_one(); });
+    run_jobs([this] { return io_.poll(); });
+    paid_until = std::max(paid_until, Instant::clock::now()) + interval;
+    std::this_thread::sleep_until(paid_until - wake_ups_in_a_burst * interval);
   }
 }
 
@@ -103,11 +143,11 @@ void EventLoop::drain() {
   }
 }
 
-LiveExecutor::LiveExecutor(int threads) {
+LiveExecutor::LiveExecutor(int threads, Duration busy_interval) {
   if (threads < 1) throw Error(ErrorKind::usage, "an executor needs at least one thread");
   loop_ = std::make_unique<EventLoop>(threads);
   try {
-    loop_->start(threads);
+    loop_->start(threads, busy_interval);
   } catch (...) {
     loop_->drain();
     throw current_error().during("cannot start the scheduler's threads");
@@ -116,7 +156,7 @@ LiveExecutor::LiveExecutor(int threads) {
 
 LiveExecutor::~LiveExecutor() { loop_->drain(); }
 
-void LiveExecutor::post(Job job) { boost::asio::post(loop_->io(), std::move(job)); }
+void LiveExecutor::post(Job job) { loop_->post(std::move(job)); }
 
 Handle LiveExecutor::after(Duration delay, Job job) {
   const auto start = now();

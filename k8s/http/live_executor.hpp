@@ -19,7 +19,9 @@ class LiveExecutor final : public Executor {
   /// The size of each pool. Its threads start when first needed.
   static constexpr int max_blocking_threads = 8;
 
-  explicit LiveExecutor(int threads = 1);
+  /// A wake-up finds the processor's caches cold, and costs more than the event that caused it. So a thread
+  /// that keeps being woken more often than `busy_interval` sleeps that long, and takes events in batches.
+  explicit LiveExecutor(int threads = 1, Duration busy_interval = {});
   ~LiveExecutor() override;
 
   void post(Job job) override;

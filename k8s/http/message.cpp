@@ -33,6 +33,9 @@ class MessageReader::Parser {
 
 namespace {
 
+// Each costs a server many times its bytes.
+constexpr std::size_t max_request_headers = 100;
+
 template <bool is_request>
 class BeastParser final : public MessageReader::Parser, http::basic_parser<is_request> {
  public:
@@ -65,8 +68,9 @@ class BeastParser final : public MessageReader::Parser, http::basic_parser<is_re
   void on_response_impl(int status, BeastText /*reason*/, int version, ErrorCode& /*error*/) override {
     head = {.status = status, .http_1_1 = version >= 11};
   }
-  void on_field_impl(http::field /*field*/, BeastText name, BeastText value, ErrorCode& /*error*/) override {
-    if (!in_body_) head.headers.emplace_back(name, value);
+  void on_field_impl(http::field /*field*/, BeastText name, BeastText value, ErrorCode& error) override {
+    if (is_request && head.headers.size() == max_request_headers) error = http::error::header_limit;
+    if (!in_body_ && !error) head.headers.emplace_back(name, value);
   }
   void on_header_impl(ErrorCode& /*error*/) override {
     in_body_ = true;
@@ -125,7 +129,8 @@ Task<> MessageReader::advance(Connection& connection, Instant deadline) {
     const auto unparsed = starved ? connection.input().size() : 0;
     if (error == http::error::header_limit || head_bytes_ + unparsed > max_header_bytes_) {
       throw Error(Status{.code = 431},
-                  fmt::format("the headers are over the limit of {} bytes", max_header_bytes_));
+                  fmt::format("the headers are over the limit of {} bytes, or a request has over {}",
+                              max_header_bytes_, max_request_headers));
     }
     if (error && !starved) throw Error(Status{.code = 400}, "malformed HTTP: " + error.message());
     if (used > 0 || !starved) co_return;

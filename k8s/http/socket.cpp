@@ -104,8 +104,11 @@ Task<> Socket::wait(Direction direction, Instant deadline) {
     const bool in = direction == Direction::in;
     const auto& waiter = in ? state_->reader : state_->writer;
     if (waiter->set(reply)) {
-      state_->descriptor.async_wait(in ? Descriptor::wait_read : Descriptor::wait_write,
-                                    [waiter](const boost::system::error_code&) { waiter->wake(); });
+      state_->descriptor.async_wait(
+          in ? Descriptor::wait_read : Descriptor::wait_write,
+          [waiter, &loop = state_->executor.loop()](const boost::system::error_code&) {
+            loop.run_turn([waiter] { waiter->wake(); });
+          });
     }
     if (deadline == no_deadline) return Handle();
     return state_->executor.after(deadline - state_->executor.now(), [reply] { reply(false); });

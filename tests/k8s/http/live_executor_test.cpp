@@ -59,6 +59,31 @@ TEST_CASE("a job's exception is logged and its thread goes on") {
   CHECK_NOTHROW(await(done.get_future()));
 }
 
+TEST_CASE("jobs that post each other without end keep out neither sockets nor timers") {
+  std::atomic<bool> rang = false;
+  std::function<void()> spin;
+  Live live;
+  spin = [&] {
+    if (!rang) live.executor.post(spin);
+  };
+  const Handle stop_spinning([&] { rang = true; });
+  live.executor.post(spin);
+  const RecordingServer server(live.executor, {});
+  CHECK(fetch(*live.client_of("http://127.0.0.1:" + std::to_string(server.port()))).body == "ok");
+  live.executor.after(1ms, [&] { rang = true; }).detach();
+  CHECK(eventually([&] { return rang.load(); }));
+}
+
+TEST_CASE("an executor that takes events in batches answers every request, past its burst too") {
+  LiveExecutor executor(1, 1ms);
+  Live live;
+  const RecordingServer server(executor, {});
+  const auto client = live.client_of("http://127.0.0.1:" + std::to_string(server.port()));
+  int answered = 0;
+  for (int request = 0; request < 200; ++request) answered += fetch(*client).body == "ok" ? 1 : 0;
+  CHECK(answered == 200);
+}
+
 TEST_CASE("a full blocking pool holds up neither the scheduler nor DNS") {
   std::latch release(1);
   std::atomic<int> started = 0;
