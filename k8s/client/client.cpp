@@ -64,8 +64,8 @@ JsonView read_list(std::string_view page, const Client::OnItem& on_item) {
     }
   }
   // Without this, a proxy's error page or a body that was cut short would read as "no more objects".
-  if (!has_items || cursor.cut_short() || !page.ends_with('}'))
-    throw Error("the server's answer is not a list");
+  const bool read_whole = !cursor.cut_short() && cursor.position() == page.data() + page.size();
+  if (!has_items || !read_whole || !page.ends_with('}')) throw Error("the server's answer is not a list");
   return metadata;
 }
 

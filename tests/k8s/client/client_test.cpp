@@ -50,7 +50,8 @@ TEST_CASE_METHOD(Scripted, "A page that is not a whole list is an error, not an 
   auto listed = start(client->list({.kind = config_map}));
   server.next().ok(GENERATE("<html>Sign in</html>", "", "{}", R"({"items":[{"metadata":{"name":"a"}})",
                             R"({"metadata":{"resourceVersion":"9"},"items":[{"metadata":{"name":"a"}})",
-                            R"({"items":[],"ki})", "{x}"));
+                            R"({"items":[],"ki})", "{x}",
+                            R"({"items":[{"metadata":{"name":"a"}}},{"metadata":{"name":"b"}}]})"));
   CHECK_THAT(listed.error().what(), Catch::Contains("not a list"));
 }
 
