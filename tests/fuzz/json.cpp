@@ -79,15 +79,23 @@ void check_trim(JsonView object, const std::optional<Json>& tree) {
   }
 }
 
+Result<Json> rewritten(std::string_view text) {
+  const auto gadget = tried([&] { return decode<Gadget>(JsonView(text)); });
+  return gadget.transform([](const Gadget& value) { return Json::parse(encode(value)); });
+}
+
 void check_codec(JsonView view, const std::optional<Json>& tree) {
-  const auto text = tried([&] { return encode(decode<Gadget>(view)); });
-  if (tree) {
-    require(same_outcome(text, tried([&] { return encode(decode<Gadget>(JsonView(tree->dump()))); })),
+  const auto written = rewritten(view.text());
+  // A quantity keeps the digits and the notation of its number, which a tree does not.
+  if (tree && !member(member(*tree, "spec"), "memory").is_number_float()) {
+    require(same_outcome(written, rewritten(tree->dump())),
             "the order of members and the spelling of strings make no difference");
   }
+  if (!written) return;
+  const auto text = to_text(*written);
   // An offset can carry a time out of the years that RFC 3339 can write.
-  if (!text || text->contains("\"10000-") || text->contains("\"-001-")) return;
-  require(Json::parse(encode(decode<Gadget>(JsonView(*text)))) == Json::parse(*text), "a struct reads back");
+  if (text.contains("\"10000-") || text.contains("\"-001-")) return;
+  require(same_outcome(written, rewritten(text)), "a struct reads back");
 }
 
 }  // namespace

@@ -12,9 +12,14 @@ namespace {
 
 constexpr std::string_view bom = "\xEF\xBB\xBF";
 
-bool is_at_an_edge(const Json& value) {
+bool may_underflow(std::string_view text) {
+  return text.contains("e-") || text.contains("E-") || text.contains(std::string(300, '0'));
+}
+
+bool is_at_an_edge(const Json& value, std::string_view text) {
   if (!value.is_number()) return false;
   const double size = std::abs(value.get<double>());
+  if (value.is_number_float() && size == 0) return may_underflow(text);
   return value.is_number_float() ? size >= 0x1p53 : size >= 0x1p63;
 }
 
@@ -40,7 +45,7 @@ std::optional<Json> reference_json(std::string_view text) {
     using enum Json::parse_event_t;
     if (event == object_start) names.emplace_back();
     if (event == object_end) names.pop_back();
-    doubtful = doubtful || depth > 100 || is_at_an_edge(parsed) ||
+    doubtful = doubtful || depth > 100 || is_at_an_edge(parsed, text) ||
                (event == key && !names.back().insert(parsed.get<std::string>()).second);
     return true;
   };
