@@ -23,3 +23,8 @@ if(TROUPE_SANITIZERS MATCHES address)
   set_property(SOURCE ${parser_sources} ${unoptimised_parser_sources} APPEND PROPERTY COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
   set_property(SOURCE ${parser_sources} PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 endif()
+
+if(TROUPE_SANITIZERS MATCHES thread)
+  # Half of CAF is in its headers and half in its library. Seeing one half, ThreadSanitizer would report races.
+  set_property(SOURCE actors/core/actor/mailbox.cpp APPEND PROPERTY COMPILE_OPTIONS -O1 -fno-sanitize=thread -DTROUPE_TSAN)
+endif()

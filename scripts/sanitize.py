@@ -31,7 +31,7 @@ ASAN_FAULTS = ("use-after-free", "leak", "overflow")
 SUITES = {
     "some": [Suite("asan", ASAN_FAULTS, ("base", "objects", "http", "auth"))],
     "asan": [Suite("asan", ASAN_FAULTS)],
-    "tsan": [Suite("tsan", ("race",))],
+    "tsan": [Suite("tsan", ("race",), ("base", "objects", "http", "auth", "client", "core", "runtime"))],
 }
 SUITES["all"] = SUITES["asan"] + SUITES["tsan"]
 

@@ -5,9 +5,13 @@
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/detail/test_actor_clock.hpp>
 #include <caf/event_based_actor.hpp>
+#include <caf/mailbox_element.hpp>
 #include <caf/scheduler/abstract_coordinator.hpp>
 #include <caf/scoped_execution_unit.hpp>
-#include <caf/send.hpp>
+
+#ifdef TROUPE_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
 
 #include <troupe/actors/core/actor/mailbox.hpp>
 #include <troupe/base/census.hpp>
@@ -15,8 +19,22 @@
 namespace troupe {
 namespace {
 
+// ThreadSanitizer cannot see the atomics in CAF's library, so these tell it the order that a mailbox gives.
+#ifdef TROUPE_TSAN
+void hand_over(const void* thing) { __tsan_release(const_cast<void*>(thing)); }
+void take_over(const void* thing) { __tsan_acquire(const_cast<void*>(thing)); }
+#else
+void hand_over(const void* /*thing*/) {}
+void take_over(const void* /*thing*/) {}
+#endif
+
 /// CAF wants messages that can be copied. No job means "close".
 struct Letter {
+  explicit Letter(std::shared_ptr<Job> content = nullptr) : job(std::move(content)) {}
+  Letter(const Letter&) = default;
+  Letter(Letter&&) noexcept = default;
+  ~Letter() { take_over(this); }  // An actor that has ended drops its letters unread.
+
   std::shared_ptr<Job> job;
 };
 
@@ -37,23 +55,36 @@ class JobActor final : public caf::event_based_actor {
       : event_based_actor(config), executor_(*executor), on_exit_(std::move(*on_exit)) {
     ++census::actors;
   }
-  ~JobActor() override { --census::actors; }
+  ~JobActor() override {
+    take_over(ctrl());
+    --census::actors;
+  }
 
   Executor& executor() const { return executor_; }
 
   caf::behavior make_behavior() override {
     return {[this](const Letter& letter) {
-      if (!letter.job) return end(nullptr);
-      try {
-        (*letter.job)();
-      } catch (...) {
-        const auto crash = current_error();
-        end(&crash);
+      take_over(ctrl());
+      take_over(&letter);
+      if (letter.job) {
+        run(std::move(*letter.job));
+      } else {
+        end(nullptr);
       }
+      hand_over(ctrl());
     }};
   }
 
  private:
+  void run(Job job) {
+    try {
+      job();
+    } catch (...) {
+      const auto crash = current_error();
+      end(&crash);
+    }
+  }
+
   void end(const Error* crash) {
     if (auto on_exit = std::exchange(on_exit_, nullptr)) on_exit(crash);
     quit();
@@ -79,6 +110,7 @@ class ExecutorCoordinator final : public caf::scheduler::abstract_coordinator {
       if (ready->resume(&unit, messages_per_turn) == caf::resumable::resume_later) {
         enqueue(ready);
       } else {
+        hand_over(static_cast<JobActor*>(ready)->ctrl());
         intrusive_ptr_release(ready);
       }
     });
@@ -105,12 +137,19 @@ class CafMailbox final : public Mailbox {
   CafMailbox(Executor& executor, OnExit on_exit)
       : executor_(executor),
         actor_(actor_system().spawn<JobActor, caf::hidden + caf::lazy_init>(&executor, &on_exit)) {}
+  ~CafMailbox() override { hand_over(actor_->ctrl()); }
 
-  void post(Job job) override { caf::anon_send(actor_, Letter{std::make_shared<Job>(std::move(job))}); }
-  void close() override { caf::anon_send(actor_, Letter{}); }
+  void post(Job job) override { send(Letter(std::make_shared<Job>(std::move(job)))); }
+  void close() override { send(Letter()); }
   Executor& executor() const override { return executor_; }
 
  private:
+  void send(Letter letter) {
+    auto envelope = caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(letter));
+    hand_over(&envelope->content().get_as<Letter>(0));
+    actor_->enqueue(std::move(envelope), nullptr);
+  }
+
   Executor& executor_;
   caf::actor actor_;
 };
