@@ -30,7 +30,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -198,12 +198,12 @@ class Cluster:
                     if version["served"]:
                         self._wait_served(item["spec"], version["name"])
 
-    def start_controllers(self) -> None:
+    def start_controllers(self, controllers: str = CONTROLLERS) -> None:
         """Call it after install_crds: a running garbage collector looks for new kinds only every 30 s."""
         if self._controllers:
             self._controllers.kill()
             self._controllers.log.unlink()
-        flags = [f"--kubeconfig={self.folder / 'controllers.kubeconfig'}", f"--controllers={CONTROLLERS}"]
+        flags = [f"--kubeconfig={self.folder / 'controllers.kubeconfig'}", f"--controllers={controllers}"]
         flags += ["--leader-elect=false", "--secure-port=0", "--kube-api-qps=200", "--kube-api-burst=400"]
         self._controllers = Server("kube-controller-manager", flags, self.folder, self._plane.group)
         self._controllers.wait_ready(lambda: self.get("/api/v1/namespaces/default/serviceaccounts/default"))
@@ -323,8 +323,10 @@ class Cluster:
 class ControlPlane:
     """One etcd and the clusters that share it. All of it goes on close(), or when this process dies."""
 
-    def __init__(self) -> None:
+    def __init__(self, durable: bool = False) -> None:
+        """Only a durable etcd, which is slower, keeps all its data when it is killed."""
         self.clusters: list[Cluster] = []
+        self._durable = durable
         self.folder = Path(tempfile.mkdtemp(prefix="troupe-clusters-"))
         self._cleanup = contextlib.ExitStack()
         janitor = subprocess.Popen(
@@ -337,6 +339,8 @@ class ControlPlane:
         self._cleanup.enter_context(janitor)
         self._cleanup.callback(shutil.rmtree, self.folder, ignore_errors=True)
         self.group = janitor.pid
+        self.etcd_folder = self.folder / "etcd"
+        self._etcd_ports = self.reserve_port(), self.reserve_port()
         self.etcd_url = self._start_etcd()
 
     def __enter__(self) -> Self:
@@ -366,14 +370,36 @@ class ControlPlane:
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         return int(holder.getsockname()[1])
 
+    @contextlib.contextmanager
+    def etcd_killed(self) -> Iterator[None]:
+        """It then starts again, on whatever is in `etcd_folder`."""
+        self._etcd.kill()
+        yield
+        self._start_etcd()
+
+    def compact_etcd(self) -> None:
+        """Drops all history."""
+        revision = self._ask_etcd("range", {"key": "AA=="})["header"]["revision"]
+        self._ask_etcd("compaction", {"revision": revision, "physical": True})
+
+    def _ask_etcd(self, method: str, request: dict[str, object]) -> dict[str, Any]:
+        connection = http.client.HTTPConnection("127.0.0.1", self._etcd_ports[0], START_SECONDS)
+        with contextlib.closing(connection):
+            connection.request("POST", f"/v3/kv/{method}", json.dumps(request))
+            reply: dict[str, Any] = json.load(connection.getresponse())
+        if "error" in reply:
+            raise ToolError(f"etcd refused a {method}: {reply['error']}")
+        return reply
+
     def _start_etcd(self) -> str:
-        port = self.reserve_port()
-        url, peer_url = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{self.reserve_port()}"
-        flags = [f"--data-dir={self.folder / 'etcd'}", "--unsafe-no-fsync", "--log-level=warn"]
+        port, peer_port = self._etcd_ports
+        url, peer_url = f"http://127.0.0.1:{port}", f"http://127.0.0.1:{peer_port}"
+        flags = [f"--data-dir={self.etcd_folder}", "--log-level=warn"]
+        flags += [] if self._durable else ["--unsafe-no-fsync"]
         flags += [f"--listen-client-urls={url}", f"--advertise-client-urls={url}"]
         flags += [f"--listen-peer-urls={peer_url}", f"--initial-advertise-peer-urls={peer_url}"]
         flags += [f"--initial-cluster=default={peer_url}"]
-        etcd = Server("etcd", flags, self.folder, self.group)
+        etcd = self._etcd = Server("etcd", flags, self.folder, self.group)
         self._cleanup.callback(etcd.kill)
         etcd.wait_ready(lambda: http_get(http.client.HTTPConnection("127.0.0.1", port, 10), "/health", {}))
         return url

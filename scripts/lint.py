@@ -13,6 +13,7 @@ from toolbox import CACHE, ROOT, ToolError, script_main
 
 RUFF = CACHE / "linters/bin/ruff"
 MYPY = CACHE / "linters/bin/mypy"
+TYPED_TESTS = ("tests/bench/", "tests/chaos/")
 
 
 def files_under(path: Path) -> list[str]:
@@ -61,7 +62,7 @@ def main() -> int:
             problems += complaints(["node", "--check"], [script])
         problems += complaints([RUFF, "format", "--no-cache", "--check"], python)
         problems += complaints([RUFF, "check", "--no-cache"], python)
-        typed = [file for file in python if file.startswith("tests/bench/") or not file.startswith("tests/")]
+        typed = [file for file in python if file.startswith(TYPED_TESTS) or not file.startswith("tests/")]
         problems += complaints([MYPY], typed)
         problems += tidy_problems(cpp)
     for problem in problems:

@@ -1,0 +1,143 @@
+"""A TCP proxy on loopback, between the replicas and one API server, that can misbehave."""
+
+import bisect
+import contextlib
+import http.client
+import ipaddress
+import json
+import random
+import select
+import socket
+import ssl
+import struct
+import threading
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+FIRST_SOURCE = ipaddress.ip_address("127.1.0.1")
+THROTTLED_SHARE = 0.8
+REFUSAL = json.dumps(
+    {"kind": "Status", "apiVersion": "v1", "status": "Failure", "reason": "TooManyRequests", "code": 429}
+).encode()
+
+
+@dataclass
+class Link:
+    """One client's connection. Its own source address names it in the server's audit log."""
+
+    client: socket.socket
+    source: str
+    half_open: bool = False
+    reset: bool = False
+    arrived: list[float] = field(default_factory=list)
+    forwarded: list[float] = field(default_factory=list)
+
+
+class FaultProxy:
+    def __init__(self, server_port: int) -> None:
+        self.delay = 0.0
+        """Seconds for which each request is held, as by a slow server."""
+        self.refusals = 0
+        self._server_port = server_port
+        self._listener = socket.create_server(("127.0.0.1", 0), backlog=512)
+        self.port: int = self._listener.getsockname()[1]
+        self._links: dict[str, Link] = {}
+        self._flowing = threading.Event()
+        self._flowing.set()
+        self._cut = False
+        self._throttling: ssl.SSLContext | None = None
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def reset_all(self) -> None:
+        for link in list(self._links.values()):
+            link.reset = True
+            with contextlib.suppress(OSError):
+                link.client.shutdown(socket.SHUT_RD)  # Wakes its thread, and sends nothing.
+
+    def leave_half_open(self) -> None:
+        """Present connections swallow all for good, as after a load balancer's change. New ones work."""
+        for link in list(self._links.values()):
+            link.half_open = True
+
+    @contextlib.contextmanager
+    def stalled(self) -> Iterator[None]:
+        """Nothing moves, and then all that was held arrives late."""
+        self._flowing.clear()
+        yield
+        self._flowing.set()
+
+    @contextlib.contextmanager
+    def cut(self) -> Iterator[None]:
+        self._cut = True
+        self.reset_all()
+        yield
+        self._cut = False
+
+    @contextlib.contextmanager
+    def throttled(self, server_identity: ssl.SSLContext) -> Iterator[None]:
+        """Most connections get 429 for every request."""
+        self._throttling = server_identity
+        self.reset_all()
+        yield
+        self._throttling = None
+
+    def sent_at(self, source: str, received_at: float) -> float:
+        """When the client sent what the server received then, however long it was held."""
+        link = self._links[source]
+        return link.arrived[bisect.bisect(link.forwarded, received_at) - 1]
+
+    def _accept(self) -> None:
+        while True:
+            link = Link(self._listener.accept()[0], str(FIRST_SOURCE + len(self._links)))
+            self._links[link.source] = link
+            threading.Thread(target=self._serve, args=(link,), daemon=True).start()
+
+    def _serve(self, link: Link) -> None:
+        with link.client, contextlib.suppress(OSError, http.client.HTTPException):
+            link.client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            link.reset = link.reset or self._cut
+            if (identity := self._throttling) and random.random() < THROTTLED_SHARE:
+                self._refuse(identity.wrap_socket(link.client, server_side=True))
+                return
+            with socket.create_connection(("127.0.0.1", self._server_port), None, (link.source, 0)) as server:
+                server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+                self._relay(link, server)
+            if link.reset:
+                link.client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            while link.half_open and not link.reset and link.client.recv(1 << 16):
+                pass
+
+    def _relay(self, link: Link, server: socket.socket) -> None:
+        sockets = select.poll()
+        sockets.register(link.client, select.POLLIN)
+        sockets.register(server, select.POLLIN)
+        while not link.reset:
+            for descriptor, _ in sockets.poll():
+                from_client = descriptor == link.client.fileno()
+                data = (link.client if from_client else server).recv(1 << 16)
+                arrived = time.time()
+                self._flowing.wait()
+                if not data or link.half_open or link.reset:
+                    return
+                if from_client:
+                    time.sleep(self.delay)
+                    link.arrived.append(arrived)
+                    link.forwarded.append(time.time())
+                (server if from_client else link.client).sendall(data)
+
+    def _refuse(self, client: ssl.SSLSocket) -> None:
+        with client, client.makefile("rb") as requests:
+            while requests.readline():
+                requests.read(int(http.client.parse_headers(requests).get("Content-Length", 0)))
+                last = self._throttling is None
+                head = (
+                    "HTTP/1.1 429 Too Many Requests\r\nRetry-After: 1\r\nContent-Type: application/json\r\n"
+                )
+                head += (
+                    f"Content-Length: {len(REFUSAL)}\r\nConnection: {'close' if last else 'keep-alive'}\r\n"
+                )
+                client.sendall(f"{head}\r\n".encode() + REFUSAL)
+                self.refusals += 1
+                if last:
+                    return

@@ -1,0 +1,180 @@
+"""The faults. Each public method is one. It returns once it is over; the replicas may still be recovering."""
+
+import contextlib
+import copy
+import shutil
+import signal
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+
+from control_plane import wait_until
+from ledger import insist
+from toolbox import ToolError
+from world import REPLICAS, World
+
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+# An API server believes in a token for this long after it has checked.
+AUTHENTICATION_CACHE_SECONDS = 11
+
+
+class Faults:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.fail_overs: dict[str, list[float]] = defaultdict(list)
+        """Seconds from a signal until another replica had stored its claim, for each Lease."""
+
+    def kill(self) -> None:
+        self.world.start_replica(self._depose("kill", signal.SIGKILL))
+
+    def clean_stop(self) -> None:
+        name = self._depose("clean-stop", signal.SIGTERM)
+        if status := self.world.replicas[name].exit_status():
+            raise self.world.replicas[name].failure(f"exited with status {status} after SIGTERM")
+        self.world.start_replica(name)
+
+    def freeze(self) -> None:
+        """It wakes believing that it leads, with edits waiting in its sockets."""
+        self.world.replicas[self._depose("freeze", signal.SIGSTOP)].send(signal.SIGCONT)
+        time.sleep(self.world.times.poll)
+
+    def resets(self) -> None:
+        for _ in range(10):
+            self._reset_connections()
+            time.sleep(self.world.times.retry / 2)
+
+    def stall(self) -> None:
+        with self.world.hub_proxy.stalled(), self.world.shard_proxy.stalled():
+            self._outlast_the_lease()
+
+    def half_open(self) -> None:
+        for proxy in self.world.proxies:
+            proxy.leave_half_open()
+        time.sleep(self.world.times.deadline)
+
+    def throttle(self) -> None:
+        hub, shard = self.world.proxies
+        before = hub.refusals
+        with (
+            hub.throttled(self.world.hub_identity()),
+            shard.throttled(self.world.certificates.server_identity()),
+        ):
+            self._outlast_the_lease()
+            wait_until(lambda: hub.refusals > before, "a request to be refused with 429")
+
+    def compaction(self) -> None:
+        """The shard's watches are cut off meanwhile, so the versions that they resume from are gone."""
+        with self.world.shard_proxy.cut():
+            time.sleep(self.world.times.poll)
+            # Drift that only a new list can reveal.
+            with self.world.users.paused():
+                nexus, api = self.world.workloads[0], self.world.ledgers[1].api
+                for stored in list(api.items(nexus.collection)):
+                    path = f"{nexus.collection}/{stored['metadata']['name']}"
+                    insist(lambda: api.patch(path, {"spec": {"command": "drift"}}), 404)  # noqa: B023
+            self.world.plane.compact_etcd()
+
+    def token(self) -> None:
+        self.world.tokens.rotate()
+        time.sleep(AUTHENTICATION_CACHE_SECONDS)
+        self._reset_connections()
+
+    def client_certificate(self) -> None:
+        self.world.certificates.rotate_clients()
+        time.sleep(self.world.times.poll)
+        self._reset_connections()
+
+    def server_certificate(self) -> None:
+        self.world.certificates.rotate_server()
+        time.sleep(self.world.times.poll)
+        self._reset_connections()
+
+    def api_restart(self) -> None:
+        with self._servers_killed():
+            time.sleep(self.world.times.poll)
+
+    def etcd_restart(self) -> None:
+        with self.world.plane.etcd_killed():
+            self._outlast_the_lease()
+        for cluster in self.world.plane.clusters:
+            cluster.start()
+
+    def etcd_restore(self) -> None:
+        """Both clusters go back, and the replicas' caches are then of a future that never was."""
+        world, plane = self.world, self.world.plane
+        backup = plane.folder / "backup"
+        with world.users.paused(), plane.etcd_killed():
+            shutil.copytree(plane.etcd_folder, backup)
+            entries = [copy.deepcopy(ledger.entries) for ledger in world.ledgers]
+        edits = world.users.edits
+        wait_until(lambda: world.users.edits >= edits + 20, "edits after the backup")
+        world.converge()
+        with world.users.paused(), self._servers_killed(), plane.etcd_killed():
+            shutil.rmtree(plane.etcd_folder)
+            backup.rename(plane.etcd_folder)
+            for ledger, saved in zip(world.ledgers, entries, strict=True):
+                ledger.entries = saved
+        world.restart_collectors()
+
+    def crd_removal(self) -> None:
+        """Their objects go with them, and the users then store those again."""
+        world, (hub, shard) = self.world, self.world.ledgers
+        with world.users.paused():
+            removed = [(hub.api, workload.collection) for workload in world.workloads]
+            removed.append((shard.api, world.workloads[0].collection))
+            for api, collection in removed:
+                _, _, group, *_, plural = collection.split("/")
+                api.delete(f"{CRDS}/{plural}.{group}")
+            # Those with finalizers go only if the controllers let them.
+            wait_until(
+                lambda: not any(api.serves(collection) for api, collection in removed), "the CRDs to go"
+            )
+            time.sleep(world.times.poll)
+            world.install_crds()
+            for workload in world.workloads:
+                for body in workload.wanted().values():
+                    hub.create(workload.collection, body)
+
+    def _depose(self, fault: str, number: signal.Signals) -> str:
+        """Signals the leader, and waits until the other replica has its Leases."""
+        world = self.world
+        name = world.leader()
+        (other,) = set(REPLICAS) - {name}
+        wait_until(lambda: world.replicas[other].passes_probe("/readyz"), f"{other} to stand by")
+        if not (leases := world.replicas[name].leases()):
+            raise ToolError(f"{name} lost its Leases with no fault")
+        signalled = time.time()
+        world.replicas[name].send(number)
+        taken: dict[str, float] = {}
+
+        def all_taken() -> bool:
+            for claim in world.audit().claims:
+                if claim.replica == other and claim.stored_at > signalled and claim.lease in leases:
+                    taken.setdefault(claim.lease, claim.stored_at - signalled)
+            return taken.keys() == leases
+
+        wait_until(all_taken, f"{other} to take over")
+        self.fail_overs[fault] += taken.values()
+        return name
+
+    def _reset_connections(self) -> None:
+        for proxy in self.world.proxies:
+            proxy.reset_all()
+
+    def _outlast_the_lease(self) -> None:
+        time.sleep(self.world.times.duration + self.world.times.poll)
+
+    @contextlib.contextmanager
+    def _servers_killed(self) -> Iterator[None]:
+        for cluster in self.world.plane.clusters:
+            cluster.stop()
+        yield
+        for cluster in self.world.plane.clusters:
+            cluster.launch()
+        for cluster in self.world.plane.clusters:
+            cluster.start()
+
+
+FAULTS: dict[str, Callable[[Faults], None]] = {
+    name.replace("_", "-"): method for name, method in vars(Faults).items() if not name.startswith("_")
+}

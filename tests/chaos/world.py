@@ -1,0 +1,186 @@
+"""A hub and a shard behind fault proxies, two replicas, and the users."""
+
+import contextlib
+import itertools
+import json
+import os
+import shutil
+import ssl
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import audit
+import clusters
+import progress
+from access import Certificates, Tokens, account_of, make_admin, write_kubeconfig
+from api import Api
+from control_plane import ControlPlane, wait_until
+from efa_nodes import stand_in_crd
+from fault_proxy import FaultProxy
+from ledger import Ledger
+from replicas import LeaseTimes, Replica
+from running import Program
+from toolbox import ToolError, run
+from users import Users
+from workloads import Efa, Kuscia, ModelMesh, Nexus, Optimize
+
+REPLICAS = ["replica-a", "replica-b"]
+FAMILIES = "nexus,efa,modelmesh,optimize,kuscia"
+FOREIGN_KINDS = [
+    ("kmm.sigs.x-k8s.io", "v1beta1", "Module"),
+    ("nfd.openshift.io", "v1alpha1", "NodeFeatureRule"),
+]
+# A watch that has silently died is given up after five minutes.
+CONVERGE_SECONDS = 360
+
+
+class World:
+    def __init__(
+        self, cleanup: contextlib.ExitStack, troupe: Path, mesh: Path, times: LeaseTimes, seed: int
+    ) -> None:
+        self.times = times
+        self.problems: list[str] = []
+        self._troupe = troupe
+        self._starts = itertools.count(1)
+        self.plane = cleanup.enter_context(ControlPlane(durable=True))
+        self._start_clusters()
+        self.hub_proxy, self.shard_proxy = self.proxies = (
+            FaultProxy(self.hub.port),
+            FaultProxy(self.shard.port),
+        )
+        hub, shard = self.ledgers = Ledger(Api(self.hub.kubeconfig)), Ledger(Api(self.shard.kubeconfig))
+        self.tokens = Tokens(hub.api, self.plane.folder, REPLICAS)
+        for replica in REPLICAS:
+            make_admin(shard.api, replica, replica)
+
+        self._mesh = subprocess.Popen([mesh], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        cleanup.enter_context(self._mesh)
+        assert self._mesh.stdout
+        modelmesh = ModelMesh(hub, shard, self._mesh.stdout.readline().strip(), self.plane.etcd_url)
+        self.workloads = [
+            Nexus(hub, shard),
+            Efa(hub, shard),
+            modelmesh,
+            Optimize(hub, shard),
+            Kuscia(hub, shard),
+        ]
+        self.install_crds()
+        for workload in self.workloads:
+            for namespace in workload.namespaces:
+                hub.create("/api/v1/namespaces", {"metadata": {"name": namespace}})
+            workload.prepare()
+        self.users = Users(self.workloads, seed)
+        cleanup.callback(self.users.stop)
+
+        places = {namespace: each.lease for each in self.workloads for namespace in each.namespaces}
+        places |= {
+            "efa.fms.io": Efa.lease,
+            "kuscia.secretflow": Kuscia.lease,
+            "clusterrolebindings": Kuscia.lease,
+        }
+        self._audit = audit.Audit(places)
+        self.replicas: dict[str, Replica] = {}
+        for replica in REPLICAS:
+            self.start_replica(replica)
+
+    def install_crds(self) -> None:
+        foreign = "".join(f"---\n{json.dumps(stand_in_crd(*kind))}\n" for kind in FOREIGN_KINDS)
+        self.hub.install_crds(run([self._troupe, "crds", FAMILIES]) + foreign)
+        self.shard.install_crds(run([self._troupe, "crds", "nexus"]))
+        self.restart_collectors()
+
+    def restart_collectors(self) -> None:
+        """A garbage collector is slow to notice new kinds, and never notices a restore."""
+        for cluster in self.plane.clusters:
+            cluster.start_controllers("garbagecollector,serviceaccount")
+
+    def start_replica(self, name: str) -> None:
+        folder = self.plane.folder / name
+        trust = {"certificate-authority": str(self.hub.ca_file)}
+        kubeconfig = folder / "hub.kubeconfig"
+        write_kubeconfig(kubeconfig, self.hub_proxy.port, trust, {"tokenFile": str(self.tokens.files[name])})
+        self.certificates.write_kubeconfig(folder / "shards/shard.kubeconfig", self.shard_proxy.port, name)
+        flags = [
+            f"--kubeconfig={kubeconfig}",
+            f"--shard-config-path={folder / 'shards'}",
+            f"--root-dir={folder}",
+        ]
+        flags += [f"--{listener}-bind-address=127.0.0.1:0" for listener in ("health-probe", "admin")]
+        flags += ["--webhook-bind-address=0", "--leader-election-namespace=default", *self.times.flags()]
+        os.environ["NAMESPACE"] = ModelMesh.namespaces[0]
+        program = Program(f"{name}.{next(self._starts)}", self._troupe, flags, subcommand=["run", FAMILIES])
+        place = clusters.Cluster(self.ledgers[0].api, kubeconfig, self.plane.folder, self.plane.group)
+        replica = self.replicas[name] = Replica(program, place)
+        wait_until(lambda: replica.passes_probe("/healthz"), f"{name} to start")
+
+    def leader(self) -> str:
+        """Each family has a Lease of its own. This replica holds the most."""
+        wait_until(lambda: any(replica.leases() for replica in self.replicas.values()), "a leader")
+        return max(self.replicas, key=lambda name: len(self.replicas[name].leases()))
+
+    def hub_identity(self) -> ssl.SSLContext:
+        identity = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        identity.load_cert_chain(self.hub.folder / "server.crt", self.hub.folder / "server.key")
+        return identity
+
+    def models_in_mesh(self) -> int:
+        assert self._mesh.stdin and self._mesh.stdout
+        print(file=self._mesh.stdin, flush=True)
+        return int(self._mesh.stdout.readline())
+
+    def audit(self) -> audit.Audit:
+        for cluster, proxy in zip(self.plane.clusters, self.proxies, strict=True):
+            self._audit.read(cluster.folder / "audit.log", proxy.sent_at)
+        return self._audit
+
+    def converge(self) -> float:
+        """The seconds until all is done. The users pause, lest a later edit hide one that was missed."""
+        with self.users.paused():
+            started = time.monotonic()
+            while pending := next(self._pending(), None):
+                progress.detail(f"waiting: {pending[:200]}")
+                if time.monotonic() - started > CONVERGE_SECONDS:
+                    raise ToolError(
+                        "\n  ".join([f"not converged in {CONVERGE_SECONDS} s:", *self._pending()])
+                    )
+                time.sleep(0.5)
+            seconds = time.monotonic() - started
+            if losses := [loss for ledger in self.ledgers for loss in ledger.losses()]:
+                raise ToolError("\n  ".join(["something of the user's is lost:", *losses]))
+        return seconds
+
+    def save_logs(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for log in self.plane.folder.glob("replica-*.log"):
+            shutil.copy(log, folder)
+        for cluster in self.plane.clusters:
+            shutil.copy(cluster.folder / "audit.log", folder / f"{cluster.name}-audit.log")
+
+    def crashes(self) -> Iterator[str]:
+        """An actor that crashed is restarted, and only the log tells."""
+        for log in sorted(self.plane.folder.glob("replica-*.log")):
+            lines = log.read_text(errors="replace").splitlines()
+            yield from (f"{log.name}: {line}" for line in lines if "crashed" in line or "has failed" in line)
+
+    def _pending(self) -> Iterator[str]:
+        for name, replica in self.replicas.items():
+            if not replica.passes_probe("/healthz"):
+                raise replica.failure("fails /healthz")
+            if not replica.passes_probe("/readyz"):
+                yield f"{name} is not ready"
+        for workload in self.workloads:
+            try:
+                yield from (f"{workload.family}: {pending}" for pending in workload.pending())
+            except ToolError as error:
+                yield f"{workload.family}: {error}"
+
+    def _start_clusters(self) -> None:
+        policy = self.plane.folder / "policy.json"
+        policy.write_text(audit.policy([*REPLICAS, *map(account_of, REPLICAS)]))
+        self.certificates = Certificates(self.plane.folder / "certificates", REPLICAS)
+        (self.hub,) = self.plane.add_clusters(["hub"], [f"--audit-policy-file={policy}"])
+        # With no watch cache, watches are served by etcd and so feel its compaction.
+        flags = [f"--audit-policy-file={policy}", "--watch-cache=false", *self.certificates.server_flags()]
+        (self.shard,) = self.plane.add_clusters(["shard"], flags)
