@@ -1,40 +1,19 @@
-#include <vector>
-
 #include <openssl/err.h>
-#include <openssl/pem.h>
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
 #include <troupe/base/error.hpp>
+#include <troupe/k8s/http/certificates.hpp>
 #include <troupe/k8s/http/tls.hpp>
 #include <troupe/k8s/http/url.hpp>
 
 namespace troupe {
 namespace {
 
-using OwnedBio = std::unique_ptr<BIO, decltype(&BIO_free)>;
-using OwnedCertificate = std::unique_ptr<X509, decltype(&X509_free)>;
-
-OwnedBio reading(const std::string& text) {
-  return {BIO_new_mem_buf(text.data(), static_cast<int>(text.size())), BIO_free};
-}
-
-// Without this, OpenSSL would ask at the terminal.
-int no_passphrase(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*user*/) { return -1; }
-
-std::vector<OwnedCertificate> read_certificates(const std::string& pem, const std::string& what) {
-  const auto bio = reading(pem);
-  std::vector<OwnedCertificate> certificates;
-  while (X509* next = PEM_read_bio_X509(bio.get(), nullptr, no_passphrase, nullptr)) {
-    certificates.emplace_back(next, X509_free);
-  }
-  ERR_clear_error();
-  if (certificates.empty()) throw Error(what + " holds no PEM certificate");
-  return certificates;
-}
-
 void trust(SSL_CTX* context, const std::string& pem) {
-  for (const auto& certificate : read_certificates(pem, "the certificate authority")) {
+  const auto roots = read_certificates(pem);
+  if (roots.empty()) throw Error("the certificate authority holds no PEM certificate");
+  for (const auto& certificate : roots) {
     X509_STORE_add_cert(SSL_CTX_get_cert_store(context), certificate.get());
   }
   // As in Go, any certificate of the bundle is an anchor, even an intermediate one.
@@ -52,13 +31,7 @@ X509_STORE* system_roots() {
 }
 
 void use_identity(SSL_CTX* context, const TlsSettings& settings) {
-  const auto chain = read_certificates(settings.certificate, "the certificate");
-  const std::unique_ptr<EVP_PKEY, decltype(&EVP_PKEY_free)> key(
-      PEM_read_bio_PrivateKey(reading(settings.key).get(), nullptr, no_passphrase, nullptr), EVP_PKEY_free);
-  const bool matches = key && X509_check_private_key(chain.front().get(), key.get()) == 1;
-  ERR_clear_error();
-  if (!key) throw Error("the key is not an unencrypted PEM private key");
-  if (!matches) throw Error("the key does not belong to the certificate");
+  const auto [chain, key] = read_keyed_chain(settings.certificate, settings.key);
   bool usable = SSL_CTX_use_certificate(context, chain.front().get()) == 1 &&
                 SSL_CTX_use_PrivateKey(context, key.get()) == 1;
   for (std::size_t i = 1; usable && i < chain.size(); ++i) {
@@ -119,17 +92,9 @@ TlsSession TlsContext::new_session() const {
 TlsSession TlsContext::client_session(std::string host) const {
   auto session = new_session();
   SSL_set_connect_state(session.get());
-  X509_VERIFY_PARAM* checks = SSL_get0_param(session.get());
-  X509_VERIFY_PARAM_set_hostflags(checks,
-                                  X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS | X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
   if (host.ends_with('.')) host.pop_back();
-  bool usable = false;
-  if (!ip_bytes(host).empty()) {
-    usable = X509_VERIFY_PARAM_set1_ip_asc(checks, host.c_str()) == 1;
-  } else if (!host.empty() && !host.starts_with('.')) {  // To OpenSSL these mean any name and any subdomain.
-    usable = X509_VERIFY_PARAM_set1_host(checks, host.data(), host.size()) == 1 &&
-             SSL_set_tlsext_host_name(session.get(), host.c_str()) == 1;
-  }
+  const bool usable = require_host(SSL_get0_param(session.get()), host) &&
+                      (!ip_bytes(host).empty() || SSL_set_tlsext_host_name(session.get(), host.c_str()) == 1);
   if (!usable) throw Error("the server's name is not a valid host name");
   return session;
 }
