@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/efa/manifests.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::efa {
 namespace {
@@ -31,9 +32,7 @@ RUN printf '%s\n' '#!/bin/sh' \
 )";
 
 Json child(const Driver& driver, const Kind& kind, const Key& key) {
-  Json metadata{{"name", key.name}, {"labels", child_labels(driver, kind)}};
-  if (!key.ns.empty()) metadata["namespace"] = key.ns;
-  return {{"apiVersion", kind.api_version}, {"kind", kind.name}, {"metadata", metadata}};
+  return blank_object(kind, {.name = key.name, .ns = key.ns, .labels = child_labels(driver, kind)});
 }
 
 Json one(Json element) { return Json::array({std::move(element)}); }

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/nexus/ownership.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::nexus {
 namespace {
@@ -32,10 +33,8 @@ void add_labels(Json& copy, const Options& options) {
 }
 
 Json blank_copy(const Object& original) {
-  const auto kind = original.kind();
-  return {{"apiVersion", kind.api_version},
-          {"kind", kind.name},
-          {"metadata", {{"namespace", original.ns()}, {"name", original.name()}}}};
+  return blank_object(original.kind(),
+                      {.name = std::string(original.name()), .ns = std::string(original.ns())});
 }
 
 Owners owners_of(const Object& object) {

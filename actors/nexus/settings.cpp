@@ -5,6 +5,7 @@
 #include <troupe/actors/nexus/settings.hpp>
 #include <troupe/actors/nexus/statsd.hpp>
 #include <troupe/k8s/objects/names.hpp>
+#include <troupe/runtime/setting_checks.hpp>
 
 namespace troupe::nexus {
 namespace {
@@ -25,10 +26,6 @@ std::string log_level(const std::string& original) {
 
 void check_alias(const std::string& alias) {
   if (!is_label_value(alias)) throw Error("an alias must be a valid label value");
-}
-
-void check_namespace(const std::string& name) {
-  if (!name.empty() && !is_dns_label(name)) throw Error("not the name of a namespace");
 }
 
 void require_readable(const std::string& shard_folder) {

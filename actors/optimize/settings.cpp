@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include <troupe/actors/optimize/kinds/common.hpp>
 #include <troupe/actors/optimize/optimize.hpp>
+#include <troupe/base/lookup.hpp>
 #include <troupe/k8s/http/links.hpp>
 
 namespace troupe::optimize {
@@ -10,7 +10,7 @@ namespace {
 std::string first_set(const StringMap& environment, std::initializer_list<const char*> names) {
   for (const auto* name : names) {
     // A Secret made with `echo` ends in a line break.
-    const std::string value(trim(value_at(environment, name)));
+    const std::string value(trim(value_of(environment, name)));
     if (!value.empty()) return value;
   }
   return "";

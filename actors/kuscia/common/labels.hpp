@@ -1,10 +1,7 @@
 // The labels and annotations that several of Kuscia's controllers, or its other components, agree on.
 #pragma once
 
-#include <string>
-#include <string_view>
-
-#include <troupe/base/text.hpp>
+#include <troupe/base/lookup.hpp>
 
 namespace troupe::kuscia {
 
@@ -26,7 +23,16 @@ inline constexpr const char* communication_server = "kuscia.secretflow/communica
 // On a Service.
 inline constexpr const char* load_balancer = "kuscia.secretflow/loadbalancer";
 inline constexpr const char* port_scope = "kuscia.secretflow/port-scope";
+// On a DomainData.
+inline constexpr const char* data_vendor = "kuscia.secretflow/domaindata-vendor";
 }  // namespace label
+
+/// The values of label::controller.
+namespace made_by {
+inline constexpr const char* job = "kuscia-job";
+inline constexpr const char* task = "kusciatask";
+inline constexpr const char* deployment = "KusciaDeployment";
+}  // namespace made_by
 
 namespace annotation {
 inline constexpr const char* initiator = "kuscia.secretflow/initiator";
@@ -35,17 +41,13 @@ inline constexpr const char* self_as_initiator = "kuscia.secretflow/self-cluster
 inline constexpr const char* self_parties = "kuscia.secretflow/interconn-self-parties";
 inline constexpr const char* kuscia_parties = "kuscia.secretflow/interconn-kuscia-parties";
 inline constexpr const char* bfia_parties = "kuscia.secretflow/interconn-bfia-parties";
+// On a pod.
+inline constexpr const char* image_id = "kuscia.secretflow/image-id";
 // On a KusciaDeployment.
 inline constexpr const char* allocated_ports = "kuscia.secretflow/allocated-ports";
 // On a Service.
 inline constexpr const char* access_domain = "kuscia.secretflow/access-domain";
 inline constexpr const char* protocol = "kuscia.secretflow/protocol";
 }  // namespace annotation
-
-/// Empty if the key is absent.
-inline std::string value_of(const StringMap& entries, std::string_view key) {
-  const auto entry = entries.find(key);
-  return entry == entries.end() ? "" : entry->second;
-}
 
 }  // namespace troupe::kuscia

@@ -35,7 +35,7 @@ PortsByDomain recorded_ports(JsonView parties) {
 }
 
 PortsByDomain of_pod(const Object& pod) {
-  return pod.label(label::controller) == "kusciatask" ? container_ports(pod, pod["spec"]) : PortsByDomain();
+  return pod.label(label::controller) == made_by::task ? container_ports(pod, pod["spec"]) : PortsByDomain();
 }
 
 PortsByDomain of_deployment(const Object& deployment) {

@@ -7,6 +7,8 @@
 #include <troupe/base/digest.hpp>
 #include <troupe/base/error.hpp>
 #include <troupe/base/go_json.hpp>
+#include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::kuscia {
 namespace {
@@ -142,14 +144,10 @@ Json render_service(Metadata metadata, const ContainerPort& port, const StringMa
   metadata.annotations[annotation::protocol] = port.protocol;
   metadata.annotations[annotation::access_domain] = access;
   const Json served{{"name", port.name}, {"port", port.port}, {"protocol", "TCP"}, {"targetPort", port.name}};
-  return {{"apiVersion", "v1"},
-          {"kind", "Service"},
-          {"metadata", to_tree(metadata)},
-          {"spec",
-           {{"type", "ClusterIP"},
-            {"clusterIP", "None"},
-            {"selector", selector},
-            {"ports", Json::array({served})}}}};
+  auto service = blank_object(kinds::service, metadata);
+  service["spec"] = {
+      {"type", "ClusterIP"}, {"clusterIP", "None"}, {"selector", selector}, {"ports", Json::array({served})}};
+  return service;
 }
 
 std::string cluster_define(const std::vector<PartyEndpoints>& parties, std::size_t self_party,
@@ -174,10 +172,6 @@ std::string allocated_ports_json(const std::vector<ContainerPort>& ports) {
   return fmt::format(R"({{"ports":{}}})", json_list(ports, write_port));
 }
 
-Json env_variable(std::string_view name, std::string_view value) {
-  return {{"name", name}, {"value", value}};
-}
-
 std::vector<Json> port_variables(const std::vector<ContainerPort>& ports) {
   std::vector<Json> variables;
   for (const auto& port : ports) {
@@ -197,7 +191,7 @@ RenderedPod render_pod(const PodInputs& inputs) {
                            {"nodeSelector", {{label::node_namespace, inputs.domain}}},
                            {"tolerations", Json::array({toleration})},
                            {"automountServiceAccountToken", false}}};
-  if (!inputs.image.id.empty()) pod.annotations["kuscia.secretflow/image-id"] = inputs.image.id;
+  if (!inputs.image.id.empty()) pod.annotations[annotation::image_id] = inputs.image.id;
   PortNumbers numbers;
   for (const auto& port : inputs.ports) numbers[port.name] = port.port;
   for (const auto& source : inputs.pod.containers) {

@@ -51,7 +51,6 @@ std::string cluster_define(const std::vector<PartyEndpoints>& parties, std::size
 std::string allocated_ports_json(const std::vector<ContainerPort>& ports);
 /// KUSCIA_PORT_NAME_NUMBER for each port.
 std::vector<Json> port_variables(const std::vector<ContainerPort>& ports);
-Json env_variable(std::string_view name, std::string_view value);
 
 struct PodInputs {
   const Image& image;

@@ -1,6 +1,7 @@
 // A DomainData describes a dataset, and a DomainDataGrant lets another domain use it.
 #pragma once
 
+#include <troupe/actors/kuscia/common/labels.hpp>
 #include <troupe/k8s/objects/crd.hpp>
 #include <troupe/k8s/objects/metadata.hpp>
 
@@ -63,7 +64,7 @@ struct DomainDataStatus {
 TROUPE_FIELDS(DomainDataStatus, phase, conditions)
 
 struct DomainData {
-  static inline const Kind kind{"kuscia.secretflow/v1alpha1", "DomainData"};
+  static inline const Kind kind{api_version, "DomainData"};
   Metadata metadata;
   DomainDataSpec spec;
   /// No controller here writes it.
@@ -124,7 +125,7 @@ struct GrantStatus {
 TROUPE_FIELDS(GrantStatus, phase, message, use_records)
 
 struct DomainDataGrant {
-  static inline const Kind kind{"kuscia.secretflow/v1alpha1", "DomainDataGrant"};
+  static inline const Kind kind{api_version, "DomainDataGrant"};
   Metadata metadata;
   GrantSpec spec;
   std::optional<GrantStatus> status;

@@ -4,12 +4,12 @@
 #include <troupe/actors/kuscia/common/labels.hpp>
 #include <troupe/actors/kuscia/data/sharing.hpp>
 #include <troupe/actors/kuscia/domains/kinds.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::kuscia {
 namespace {
 
-constexpr const char* vendor_label = "kuscia.secretflow/domaindata-vendor";
 constexpr const char* granted = "grant";
 // The data is copied before the grant. Should the grant go between the two writes, only this leads to the
 // data.
@@ -40,10 +40,9 @@ Metadata copy_metadata(const Metadata& original, const GrantSpec& grant, const D
 
 /// The spec is copied as it is stored, with any field that this version does not know.
 Json copy_with(const Object& original, const Metadata& metadata) {
-  return {{"apiVersion", api_version},
-          {"kind", original.kind().name},
-          {"metadata", to_tree(metadata)},
-          {"spec", parse_json(original["spec"].text())}};
+  auto copy = blank_object(original.kind(), metadata);
+  copy["spec"] = parse_json(original["spec"].text());
+  return copy;
 }
 
 Task<> copy_data(Context& ctx, const DomainDataGrant& grant, const Domain& grantee) {
@@ -58,7 +57,7 @@ Task<> copy_data(Context& ctx, const DomainDataGrant& grant, const Domain& grant
   if (!data) wait_because(fmt::format("there is no DomainData {}", source.str()));
   if (!is_original(*data)) wait_because(fmt::format("DomainData {} has another author", source.str()));
   auto metadata = copy_metadata(decode<Metadata>(data->metadata()), grant.spec, grantee);
-  metadata.labels[vendor_label] = granted;
+  metadata.labels[label::data_vendor] = granted;
   metadata.labels[made_for_label] = grant.metadata.name;
   auto copy = copy_with(*data, metadata);
   copy["spec"]["vendor"] = granted;

@@ -6,6 +6,12 @@
 namespace troupe::kuscia {
 namespace {
 
+/// What the author signs: the spec without its signature, as Go's encoding/json writes it.
+std::string signed_text(GrantSpec spec) {
+  spec.signature.clear();
+  return go_json(encode(spec));
+}
+
 /// Empty if there is none. Kuscia's API passes these on to its clients, so their spelling is fixed.
 std::string objection(const GrantSpec& spec, std::size_t uses, const std::optional<DomainKey>& author_key,
                       Deadlines& deadlines) {
@@ -20,11 +26,6 @@ std::string objection(const GrantSpec& spec, std::size_t uses, const std::option
 }
 
 }  // namespace
-
-std::string signed_text(GrantSpec spec) {
-  spec.signature.clear();
-  return go_json(encode(spec));
-}
 
 GrantStatus judge(const DomainDataGrant& grant, const std::optional<DomainKey>& author_key,
                   Deadlines& deadlines) {

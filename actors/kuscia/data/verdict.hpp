@@ -7,9 +7,6 @@
 
 namespace troupe::kuscia {
 
-/// What the author signs: the spec without its signature, as Go's encoding/json writes it.
-std::string signed_text(GrantSpec spec);
-
 /// The grant's status, with its records kept. `author_key` matters only to a signed grant.
 GrantStatus judge(const DomainDataGrant& grant, const std::optional<DomainKey>& author_key,
                   Deadlines& deadlines);

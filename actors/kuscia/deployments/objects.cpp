@@ -1,11 +1,11 @@
 #include <troupe/actors/kuscia/deployments/objects.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::kuscia {
 namespace {
 
 constexpr const char* app_type_label = "kuscia.secretflow/app-type";
-constexpr const char* image_id_annotation = "kuscia.secretflow/image-id";
 constexpr const char* input_config_variable = "INPUT_CONFIG";
 constexpr const char* preferred_terms = "preferredDuringSchedulingIgnoredDuringExecution";
 constexpr const char* required_terms = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -13,7 +13,7 @@ constexpr const char* required_terms = "requiredDuringSchedulingIgnoredDuringExe
 Metadata metadata_for(const KusciaDeployment& kd, const DeployedParty& own, std::string name) {
   return {.name = std::move(name),
           .ns = own.domain(),
-          .labels = {{label::controller, "KusciaDeployment"},
+          .labels = {{label::controller, made_by::deployment},
                      {label::kd_uid, kd.metadata.uid},
                      {label::kd_name, kd.metadata.name},
                      {label::owner_namespace, cross_domain},
@@ -133,7 +133,7 @@ void update_image(Json& pod_template, const Image& image) {
   // The node's agent refuses an image whose ID is not the one named here.
   if (changed)
     pod_template["metadata"]["annotations"].merge_patch(
-        {{image_id_annotation, image.id.empty() ? Json() : Json(image.id)}});
+        {{annotation::image_id, image.id.empty() ? Json() : Json(image.id)}});
 }
 
 void update_input_config(Json& containers, const std::string& input_config) {
@@ -193,15 +193,14 @@ Json deployment_for(const KusciaDeployment& kd, const Plan& plan, const Deployed
   const auto& given = own.chosen.spec.affinity;
   auto affinity = given.is_null() ? default_affinity(kd, own) : about_own_pods(given, own);
   if (!affinity.is_null()) pod.spec["affinity"] = std::move(affinity);
-  return {{"apiVersion", kinds::deployment.api_version},
-          {"kind", kinds::deployment.name},
-          {"metadata", to_tree(metadata)},
-          {"spec",
-           {{"replicas", own.chosen.replicas.value_or(1)},
-            {"selector", {{"matchLabels", labels}}},
-            {"strategy", to_tree(strategy_of(own))},
-            {"template",
-             {{"metadata", {{"labels", labels}, {"annotations", pod.annotations}}}, {"spec", pod.spec}}}}}};
+  auto deployment = blank_object(kinds::deployment, metadata);
+  deployment["spec"] = {
+      {"replicas", own.chosen.replicas.value_or(1)},
+      {"selector", {{"matchLabels", labels}}},
+      {"strategy", to_tree(strategy_of(own))},
+      {"template",
+       {{"metadata", {{"labels", labels}, {"annotations", pod.annotations}}}, {"spec", pod.spec}}}};
+  return deployment;
 }
 
 Json updated_deployment(Json live, const KusciaDeployment& kd, const DeployedParty& own) {

@@ -8,6 +8,7 @@
 #include <troupe/actors/kuscia/domains/rights.hpp>
 #include <troupe/actors/kuscia/routes/kinds.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::kuscia {
@@ -58,7 +59,7 @@ Task<bool> ensure_namespace(Context& ctx, const Domain& domain) {
     co_await relabel(ctx, stored, labels);
     co_return true;
   }
-  Json fresh{{"apiVersion", "v1"}, {"kind", "Namespace"}, {"metadata", {{"name", domain.metadata.name}}}};
+  auto fresh = blank_object(kinds::namespace_, domain.metadata.identity());
   fresh["metadata"]["labels"].merge_patch(labels);
   co_await ctx.create(fresh);
   co_return true;

@@ -1,6 +1,7 @@
 // A Domain admits one organisation. Its namespace has the same name.
 #pragma once
 
+#include <troupe/actors/kuscia/common/labels.hpp>
 #include <troupe/k8s/objects/crd.hpp>
 #include <troupe/k8s/objects/metadata.hpp>
 
@@ -62,7 +63,7 @@ struct DomainStatus {
 TROUPE_FIELDS(DomainStatus, node_statuses, deploy_token_statuses)
 
 struct Domain {
-  static inline const Kind kind{"kuscia.secretflow/v1alpha1", "Domain"};
+  static inline const Kind kind{api_version, "Domain"};
   Metadata metadata;
   DomainSpec spec;
   DomainStatus status;

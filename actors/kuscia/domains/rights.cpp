@@ -5,6 +5,7 @@
 #include <troupe/actors/kuscia/domains/rights.hpp>
 #include <troupe/base/yaml.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::kuscia {
 namespace {
@@ -71,12 +72,8 @@ std::vector<PolicyRule> rules_for(const std::filesystem::path& root_dir, std::st
   }
 }
 
-Json object_of(const Kind& kind, const Metadata& metadata) {
-  return {{"apiVersion", kind.api_version}, {"kind", kind.name}, {"metadata", to_tree(metadata)}};
-}
-
 Json binding_of(const Kind& kind, const Metadata& metadata, const Kind& role_kind, const std::string& role) {
-  auto binding = object_of(kind, metadata);
+  auto binding = blank_object(kind, metadata);
   binding["roleRef"] = {{"apiGroup", role_kind.group()}, {"kind", role_kind.name}, {"name", role}};
   binding["subjects"].push_back(
       {{"kind", "ServiceAccount"}, {"name", metadata.name}, {"namespace", metadata.name}});
@@ -142,7 +139,7 @@ Task<> ensure_role(Context& ctx, const Domain& domain, std::string root_dir) {
 Task<> ensure_account(Context& ctx, const Domain& domain) {
   const auto& name = domain.metadata.name;
   const auto metadata = owned_by(domain, name, name);
-  co_await create_once(ctx, domain, object_of(kinds::service_account, metadata));
+  co_await create_once(ctx, domain, blank_object(kinds::service_account, metadata));
   co_await create_once(ctx, domain, binding_of(kinds::role_binding, metadata, kinds::role, name));
 }
 

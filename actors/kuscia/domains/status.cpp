@@ -5,6 +5,7 @@
 #include <troupe/actors/kuscia/domains/deploy_tokens.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/k8s/objects/names.hpp>
+#include <troupe/k8s/objects/status_condition.hpp>
 
 namespace troupe::kuscia {
 namespace {
@@ -18,11 +19,9 @@ struct LastWrite {
 
 DomainNode summarise(const Object& node) {
   DomainNode summary;
-  for (const auto condition : node["status"]["conditions"].elements()) {
-    if (!condition["type"].is("Ready")) continue;
+  if (const auto condition = status_condition(node["status"], "Ready")) {
     summary = decode<DomainNode>(condition);  // For its two times.
     summary.status = condition["status"].is("True") ? "Ready" : "NotReady";
-    break;
   }
   summary.name = node.name();
   summary.version = node["status"]["nodeInfo"]["kubeletVersion"].string();

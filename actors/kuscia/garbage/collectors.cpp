@@ -80,7 +80,7 @@ void add_domain_data_collector(Family& family, const Options& options) {
   add(family, "kuscia-domaindata-gc-controller",
       {DomainData::kind, "", "metadata", "creationTimestamp", options.domain_data_retention,
        period_for(options)},
-      {.selector = "kuscia.secretflow/domaindata-vendor=secretflow",
+      {.selector = std::string(label::data_vendor) + "=secretflow",
        .projection = {"metadata.creationTimestamp"}});
 }
 

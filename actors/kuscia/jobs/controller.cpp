@@ -34,7 +34,7 @@ Outcome tell(Context& ctx, const Object& job, const std::optional<Holdup>& holdu
 }
 
 std::vector<Object> tasks_of(Context& ctx, const KusciaJob& job) {
-  return ctx.list(KusciaTask::kind, {.selector = Selector::matching({{label::controller, "kuscia-job"},
+  return ctx.list(KusciaTask::kind, {.selector = Selector::matching({{label::controller, made_by::job},
                                                                      {label::job_uid, job.metadata.uid}})});
 }
 

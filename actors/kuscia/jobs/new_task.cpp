@@ -15,6 +15,25 @@ std::int64_t rounded_quotient(std::int64_t amount, std::int64_t unit) {
   return whole + (twice_rest > unit || (twice_rest == unit && whole % 2 == 1) ? 1 : 0);
 }
 
+/// One of `parts` equal shares, rounded as Kuscia's users are used to.
+Quantity share_of(const Quantity& total, std::int64_t parts) {
+  const auto text = total.str();
+  const bool binary = text.ends_with('i');
+  if (!binary && !text.contains('e')) return Quantity::parse(fmt::format("{}m", total.milli_value() / parts));
+
+  const auto bytes = total.value() / parts;
+  constexpr std::int64_t kibi = 1024;
+  if (bytes < kibi * kibi) {
+    if (!binary) return Quantity::parse(fmt::format("{}e0", bytes));
+    return bytes % kibi == 0 ? Quantity::parse(fmt::format("{}Ki", bytes / kibi)) : Quantity(bytes);
+  }
+  // In the unit below the largest that fits.
+  std::string_view prefixes = "KMGTP";
+  std::int64_t unit = kibi;
+  for (; bytes / unit >= kibi * kibi; unit *= kibi) prefixes.remove_prefix(1);
+  return Quantity::parse(fmt::format("{}{}i", rounded_quotient(bytes, unit), prefixes.front()));
+}
+
 ResourceList shares_of(const ResourceList& totals, std::int64_t parts) {
   ResourceList shares;
   for (const auto& [name, total] : totals) {
@@ -57,24 +76,6 @@ void copy_interconn_keys(const Metadata& job, Metadata& task) {
 
 }  // namespace
 
-Quantity share_of(const Quantity& total, std::int64_t parts) {
-  const auto text = total.str();
-  const bool binary = text.ends_with('i');
-  if (!binary && !text.contains('e')) return Quantity::parse(fmt::format("{}m", total.milli_value() / parts));
-
-  const auto bytes = total.value() / parts;
-  constexpr std::int64_t kibi = 1024;
-  if (bytes < kibi * kibi) {
-    if (!binary) return Quantity::parse(fmt::format("{}e0", bytes));
-    return bytes % kibi == 0 ? Quantity::parse(fmt::format("{}Ki", bytes / kibi)) : Quantity(bytes);
-  }
-  // In the unit below the largest that fits.
-  std::string_view prefixes = "KMGTP";
-  std::int64_t unit = kibi;
-  for (; bytes / unit >= kibi * kibi; unit *= kibi) prefixes.remove_prefix(1);
-  return Quantity::parse(fmt::format("{}{}i", rounded_quotient(bytes, unit), prefixes.front()));
-}
-
 KusciaTask new_task(const KusciaJob& job, const Step& step, const Sides& sides,
                     const std::optional<AppImage>& image) {
   const bool takes_part = std::ranges::any_of(
@@ -82,7 +83,7 @@ KusciaTask new_task(const KusciaJob& job, const Step& step, const Sides& sides,
   KusciaTask task{
       .metadata = {.name = step.task_ID,
                    .ns = cross_domain,
-                   .labels = {{label::controller, "kuscia-job"}, {label::job_uid, job.metadata.uid}},
+                   .labels = {{label::controller, made_by::job}, {label::job_uid, job.metadata.uid}},
                    .annotations = {{annotation::job_id, job.metadata.name},
                                    {annotation::task_alias, step.alias},
                                    {annotation::self_as_participant, takes_part ? "true" : "false"}}},

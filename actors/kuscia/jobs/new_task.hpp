@@ -11,7 +11,4 @@ namespace troupe::kuscia {
 KusciaTask new_task(const KusciaJob& job, const Step& step, const Sides& sides,
                     const std::optional<AppImage>& image);
 
-/// One of `parts` equal shares, rounded as Kuscia's users are used to.
-Quantity share_of(const Quantity& total, std::int64_t parts);
-
 }  // namespace troupe::kuscia

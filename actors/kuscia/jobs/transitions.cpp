@@ -1,10 +1,10 @@
-#include <charconv>
 
 #include <fmt/format.h>
 
 #include <troupe/actors/kuscia/common/job_labels.hpp>
 #include <troupe/actors/kuscia/jobs/graph.hpp>
 #include <troupe/actors/kuscia/jobs/transitions.hpp>
+#include <troupe/base/parse_number.hpp>
 
 namespace troupe::kuscia {
 namespace {
@@ -35,11 +35,8 @@ Domains without(const Domains& domains, const StringMap& reports, Values values)
 }
 
 std::string next_version(const std::string& text) {
-  std::int64_t version = 0;
-  const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), version);
-  const bool usable = problem == std::errc() && end == text.data() + text.size() &&
-                      version < std::numeric_limits<std::int64_t>::max();
-  return std::to_string(usable ? version + 1 : 1);
+  const auto version = parse_number<std::int64_t>(text).value_or(0);
+  return std::to_string(version < std::numeric_limits<std::int64_t>::max() ? version + 1 : 1);
 }
 
 class Transition {

@@ -2,6 +2,7 @@
 // gets a DomainRoute, on which the gateways and the controller agree on tokens.
 #pragma once
 
+#include <troupe/actors/kuscia/common/labels.hpp>
 #include <troupe/actors/kuscia/common/timed_condition.hpp>
 #include <troupe/k8s/objects/crd.hpp>
 #include <troupe/k8s/objects/metadata.hpp>
@@ -135,7 +136,7 @@ struct DomainRouteStatus {
 TROUPE_FIELDS(DomainRouteStatus, is_destination_authorized, is_destination_unreachable, token_status)
 
 struct DomainRoute {
-  static inline const Kind kind{"kuscia.secretflow/v1alpha1", "DomainRoute"};
+  static inline const Kind kind{api_version, "DomainRoute"};
   Metadata metadata;
   RouteSpec spec;
   DomainRouteStatus status;
@@ -168,7 +169,7 @@ struct ClusterDomainRouteStatus {
 TROUPE_FIELDS(ClusterDomainRouteStatus, conditions, token_status, endpoint_statuses)
 
 struct ClusterDomainRoute {
-  static inline const Kind kind{"kuscia.secretflow/v1alpha1", "ClusterDomainRoute"};
+  static inline const Kind kind{api_version, "ClusterDomainRoute"};
   Metadata metadata;
   RouteSpec spec;
   ClusterDomainRouteStatus status;
@@ -201,7 +202,7 @@ TROUPE_FIELDS(GatewayStatus, address, version, public_key, uptime, heartbeat_tim
 
 /// One proxy instance of a domain, which writes it.
 struct Gateway {
-  static inline const Kind kind{"kuscia.secretflow/v1alpha1", "Gateway"};
+  static inline const Kind kind{api_version, "Gateway"};
   Metadata metadata;
   GatewayStatus status;
 
@@ -219,7 +220,7 @@ TROUPE_FIELDS(InteropConfigSpec, host, members)
 
 /// Tells Kuscia's interconn module which partner to mirror.
 struct InteropConfig {
-  static inline const Kind kind{"kuscia.secretflow/v1alpha1", "InteropConfig"};
+  static inline const Kind kind{api_version, "InteropConfig"};
   Metadata metadata;
   InteropConfigSpec spec;
 

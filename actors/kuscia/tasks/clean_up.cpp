@@ -31,7 +31,7 @@ std::vector<Object> unwanted(Context& ctx, std::string_view task_uid, Ending end
 std::vector<Key> task_of(const Object& object) {
   const auto name = object.metadata()["annotations"][annotation::task_id].string();
   const auto uid = object.label(label::task_uid).value_or("");
-  if (name.empty() || uid.empty() || object.label(label::controller) != "kusciatask") return {};
+  if (name.empty() || uid.empty() || object.label(label::controller) != made_by::task) return {};
   return {{cross_domain, name + "/" + std::string(uid)}};
 }
 

@@ -7,6 +7,7 @@
 #include <troupe/actors/kuscia/tasks/prechecks.hpp>
 #include <troupe/actors/kuscia/tasks/reports.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::kuscia {
 namespace {
@@ -74,9 +75,8 @@ Task<bool> create_pod(Context& ctx, const Attempt& reads, const KusciaTask& task
   const auto [ns, name] = pod.key();
   status.pod_statuses[pod.key().str()] = refreshed(PodReport{ns, name}, pod);
 
-  const OwnerReference owner{"v1", "Pod", name, std::string(pod.uid()), true, true};
   for (auto& [object, report] : wanted.services) {
-    object["metadata"]["ownerReferences"].push_back(to_tree(owner));
+    object["metadata"]["ownerReferences"].push_back(to_tree(controller_reference(pod)));
     const auto service = co_await ensure(ctx, reads, task, object);
     if (!service) co_return false;
     if (!service.controller()["name"].is(name))

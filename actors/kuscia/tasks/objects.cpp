@@ -4,11 +4,11 @@
 #include <troupe/actors/kuscia/common/job_labels.hpp>
 #include <troupe/actors/kuscia/tasks/objects.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::kuscia {
 namespace {
 
-constexpr const char* made_by = "kusciatask";
 constexpr const char* pod_identity = "kuscia.secretflow/pod-identity";
 constexpr const char* input_key = "TASK_INPUT_CONFIG";
 
@@ -61,10 +61,8 @@ class Renderer {
       metadata.annotations["kuscia.secretflow/config-template-value-cm-name"] = values.metadata.name;
       wanted.config_maps.push_back(to_tree(values));
     }
-    wanted.pod = {{"apiVersion", "v1"},
-                  {"kind", "Pod"},
-                  {"metadata", to_tree(metadata)},
-                  {"spec", std::move(rendered.spec)}};
+    wanted.pod = blank_object(kinds::pod, metadata);
+    wanted.pod["spec"] = std::move(rendered.spec);
     for (const auto& port : pod.ports) {
       if (port.has_service()) wanted.services.push_back(service(party, pod, port));
     }
@@ -85,7 +83,7 @@ class Renderer {
 
   Metadata pod_metadata(const PartyPlan& party, const PodPlan& pod) const {
     auto metadata = metadata_for(pod.name, party.source.domain_ID,
-                                 {{label::controller, made_by},
+                                 {{label::controller, made_by::task},
                                   {label::communication_server, "true"},
                                   {label::communication_client, "true"},
                                   {pod_identity, pod.identity},
@@ -107,7 +105,7 @@ class Renderer {
                     : fmt::format("{}-{}-configtemplate", task_.metadata.name, party.source.role);
     if (config_maps_.insert({domain, name}).second) {
       wanted.config_maps.push_back(to_tree(ConfigMap{
-          .metadata = metadata_for(name, domain, {{label::controller, made_by}}), .data = templates}));
+          .metadata = metadata_for(name, domain, {{label::controller, made_by::task}}), .data = templates}));
     }
     return name;
   }
@@ -118,7 +116,7 @@ class Renderer {
     auto name = task_.metadata.name + "-kuscia-gen-conf";
     if (!config_maps_.insert({domain, name}).second) name = pod.name + "-kuscia-gen-conf";
     if (input_.value.empty()) input_ = deflated(task_.spec.task_input_config);
-    ConfigMap values{.metadata = metadata_for(std::move(name), domain, {{label::controller, made_by}}),
+    ConfigMap values{.metadata = metadata_for(std::move(name), domain, {{label::controller, made_by::task}}),
                      .data = {{"KUSCIA_DOMAIN_ID", domain},
                               {"TASK_ID", task_.metadata.name},
                               {"TASK_CLUSTER_DEFINE", cluster_define(endpoints_, party_index, pod_index)},
@@ -175,7 +173,7 @@ TaskResourceGroup wanted_group(const KusciaTask& task, const TaskPlan& plan) {
   const auto all = std::ssize(plan);
   TaskResourceGroup group{
       .metadata = {.name = task.metadata.name,
-                   .labels = {{label::controller, made_by}, {label::task_uid, task.metadata.uid}},
+                   .labels = {{label::controller, made_by::task}, {label::task_uid, task.metadata.uid}},
                    .annotations = {{annotation::task_id, task.metadata.name}}},
       .spec = {.initiator = task.spec.initiator,
                .min_reserved_members = std::min(all, positive_or(config.min_reserved_members, all)),

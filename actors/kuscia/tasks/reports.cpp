@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <troupe/actors/kuscia/tasks/reports.hpp>
+#include <troupe/k8s/objects/status_condition.hpp>
 
 namespace troupe::kuscia {
 namespace {
@@ -12,14 +13,6 @@ constexpr std::array hopeless_reasons{
     "CrashLoopBackOff",     "ImageInspectError", "ErrImageNeverPull",
     "RegistryUnavailable",  "InvalidImageName",  "CreateContainerConfigError",
     "CreateContainerError", "PreStartHookError", "PostStartHookError"};
-
-/// Absent unless it has that status.
-JsonView condition_of(JsonView status, std::string_view type, std::string_view wanted) {
-  for (const auto condition : status["conditions"].elements()) {
-    if (condition["type"].is(type) && condition["status"].is(wanted)) return condition;
-  }
-  return {};
-}
 
 std::string phase_of(const Object& pod) {
   const auto stated = pod["status"]["phase"];
@@ -69,10 +62,10 @@ PodReport refreshed(PodReport report, const Object& pod) {
   report.node_name = pod["spec"]["nodeName"].string();
   report.create_time = time_in(pod.metadata()["creationTimestamp"]);
   report.start_time = time_in(status["startTime"]);
-  if (const auto ready = condition_of(status, "Ready", "True"))
+  if (const auto ready = status_condition(status, "Ready", "True"))
     report.ready_time = time_in(ready["lastTransitionTime"]);
 
-  const auto unscheduled = condition_of(status, "PodScheduled", "False");
+  const auto unscheduled = status_condition(status, "PodScheduled", "False");
   report.reason = status["reason"].string();
   report.message = status["message"].string();
   note_terminations(report, status["containerStatuses"]);
@@ -98,7 +91,7 @@ PodVerdict judge_pod(const Object& pod, std::chrono::seconds patience, Time now)
   if (verdict.phase == phase::succeeded) return verdict;
   if (verdict.phase != phase::pending && verdict.phase != phase::running) return {phase::failed};
   const auto status = pod["status"];
-  if (!condition_of(status, "ContainersReady", "False")) return verdict;
+  if (!status_condition(status, "ContainersReady", "False")) return verdict;
 
   for (const auto container : status["containerStatuses"].elements()) {
     const auto reason = container["state"]["waiting"]["reason"].string();

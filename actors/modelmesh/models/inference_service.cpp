@@ -6,6 +6,7 @@
 #include <troupe/actors/modelmesh/models/inference_service.hpp>
 #include <troupe/actors/modelmesh/models/storage_uri.hpp>
 #include <troupe/base/error.hpp>
+#include <troupe/k8s/objects/status_condition.hpp>
 
 namespace troupe::modelmesh {
 namespace {
@@ -71,13 +72,6 @@ void read_spec(const Object& service, PredictorSpec& spec) {
   spec.storage = storage_of(block, service);
 }
 
-JsonView condition(JsonView status, std::string_view type) {
-  for (const auto each : status["conditions"].elements()) {
-    if (each["type"].is(type)) return each;
-  }
-  return {};
-}
-
 /// KServe's own controller may have written this status, with values that are not known here.
 template <class T>
 T known_or_empty(JsonView value) {
@@ -92,7 +86,7 @@ PredictorStatus read_status(JsonView stored) {
   const auto model = stored["modelStatus"];
   const auto urls = stored["components"]["predictor"];
   PredictorStatus status{
-      .available = condition(stored, "PredictorReady")["status"].is("True"),
+      .available = status_condition(stored, "PredictorReady")["status"].is("True"),
       .transition_status = known_or_empty<Transition>(model["transitionStatus"]),
       .active_model_state = known_or_empty<ModelState>(model["states"]["activeModelState"]),
       .target_model_state = known_or_empty<ModelState>(model["states"]["targetModelState"]),
@@ -141,7 +135,7 @@ Json inference_service_status(const PredictorStatus& status, JsonView stored, Ti
   Json next{{"modelStatus", model_status(status)}};
   const auto* ready = status.available ? "True" : "False";
   for (const auto* type : {"PredictorReady", "Ready"}) {
-    const auto before = condition(stored, type);
+    const auto before = status_condition(stored, type);
     const bool stands = before["status"].is(ready) && before["lastTransitionTime"];
     next["conditions"].push_back(
         {{"type", type},

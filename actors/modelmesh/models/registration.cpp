@@ -44,11 +44,11 @@ bool needs_loading(const PredictorStatus& status) {
          (active == Loading && status.waiting());
 }
 
-}  // namespace
-
 std::string spec_hash(const PredictorSpec& spec, GoEscapes escapes) {
   return sha1_hex(go_json(encode(spec), escapes)).substr(0, hash_length);
 }
+
+}  // namespace
 
 std::string model_id(const VModelName& vmodel, const PredictorSpec& spec, GoEscapes escapes) {
   return fmt::format("{}__{}-{}", vmodel.id, vmodel.owner, spec_hash(spec, escapes));

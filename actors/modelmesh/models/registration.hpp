@@ -7,9 +7,7 @@
 
 namespace troupe::modelmesh {
 
-/// Ten hex digits.
-std::string spec_hash(const PredictorSpec& spec, GoEscapes escapes);
-/// "NAME__SOURCE-HASH".
+/// "NAME__SOURCE-HASH", with ten hex digits of the spec's hash.
 std::string model_id(const VModelName& vmodel, const PredictorSpec& spec, GoEscapes escapes);
 /// The inverse. Nothing for an id of another shape.
 std::optional<VModelName> vmodel_of(std::string_view model_id);

@@ -4,6 +4,7 @@
 #include <troupe/actors/modelmesh/runtimes/deployment.hpp>
 #include <troupe/actors/modelmesh/runtimes/ownership.hpp>
 #include <troupe/actors/modelmesh/runtimes/scaling.hpp>
+#include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::modelmesh {
 namespace {
@@ -39,15 +40,33 @@ Use use_of(const Runtime& runtime, const Config& config, const Demand& demand) {
   return use;
 }
 
+/// The claim that an entry of the storage Secret names; empty if it is of another type. Throws Error.
+std::string claim_in(const Bytes& text) {
+  const auto entry = Object::parse(text.value);
+  if (!entry["type"].is("pvc")) return "";
+  auto name = entry["name"].string();
+  if (!is_dns_subdomain(name)) throw Error("not the name of a claim");
+  return name;
+}
+
+std::set<std::string> claims_in(Context& ctx, const Secret& storage) {
+  std::set<std::string> claims;
+  for (const auto& [key, entry] : storage.data) {
+    try {
+      if (auto claim = claim_in(entry); !claim.empty()) claims.insert(std::move(claim));
+    } catch (const Error&) {
+      ctx.log(log::Level::warn, "skipped a storage entry that is not a JSON object, or names no valid claim",
+              {{"secret", storage.metadata.name}, {"key", key}});
+    }
+  }
+  return claims;
+}
+
 Task<std::set<std::string>> claims_to_mount(Context& ctx, const Setup& setup, const Config& config,
                                             const Use& use) {
   std::set<std::string> claims;
-  if (const auto storage = co_await find_secret(ctx, setup, {ctx.key().ns, config.storage_secret})) {
-    claims = claims_in(storage->metadata.origin, [&](std::string_view entry) {
-      ctx.log(log::Level::warn, "skipped a storage entry that is not a JSON object, or names no valid claim",
-              {{"secret", config.storage_secret}, {"key", entry}});
-    });
-  }
+  if (const auto storage = co_await find_secret(ctx, setup, {ctx.key().ns, config.storage_secret}))
+    claims = claims_in(ctx, *storage);
   if (!config.allow_any_claim) co_return claims;
   // A claim that does not exist would keep the pods from starting, and so stop every other model.
   for (const auto& claim : use.claims) {
@@ -155,9 +174,7 @@ Task<Outcome> reconcile_runtime(Context& ctx, const Setup& setup) {
   try {
     co_return co_await run_pods(ctx, setup, *config, runtime, use_of(runtime, *config, *demand));
   } catch (const Json::exception& error) {
-    throw Error(
-        ErrorKind::terminal,
-        fmt::format("the runtime is invalid: a part of its pod has the wrong type: {}", error.what()));
+    refuse_runtime(fmt::format("a part of its pod has the wrong type: {}", error.what()));
   }
 }
 

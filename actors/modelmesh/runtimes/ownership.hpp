@@ -6,24 +6,15 @@
 
 #include <troupe/actors/modelmesh/names.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::modelmesh {
 
 /// An object with no spec yet, which `owner` controls.
 inline Json owned_object(const Kind& kind, const Key& key, const StringMap& labels, const Object& owner) {
-  const OwnerReference reference{owner.kind().api_version,
-                                 owner.kind().name,
-                                 std::string(owner.name()),
-                                 std::string(owner.uid()),
-                                 true,
-                                 true};
-  return {{"apiVersion", kind.api_version},
-          {"kind", kind.name},
-          {"metadata",
-           {{"namespace", key.ns},
-            {"name", key.name},
-            {"labels", labels},
-            {"ownerReferences", Json::array({to_tree(reference)})}}}};
+  return blank_object(
+      kind,
+      {.name = key.name, .ns = key.ns, .labels = labels, .owner_references = {controller_reference(owner)}});
 }
 
 /// Its controller is a runtime of that name, of either kind.

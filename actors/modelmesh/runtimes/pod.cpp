@@ -25,17 +25,13 @@ struct Endpoint {
   bool is_socket() const { return !socket.empty(); }
 };
 
-[[noreturn]] void refuse(const std::string& problem) {
-  throw Error(ErrorKind::terminal, "the runtime is invalid: " + problem);
-}
-
 Endpoint parse_endpoint(std::string_view field, const std::string& text) {
   if (text.starts_with("port:") && text.size() > 5 &&
       text.find_first_not_of("0123456789", 5) == std::string::npos)
     return {.text = text, .port = text.substr(5)};
   const std::size_t start = text.starts_with("unix://") ? 7 : 5;
   if (text.starts_with("unix:") && text.size() > start) return {.text = text, .socket = text.substr(start)};
-  refuse(fmt::format("its {} must be port:NUMBER or unix:PATH", field));
+  refuse_runtime(fmt::format("its {} must be port:NUMBER or unix:PATH", field));
 }
 
 std::string folder_of(const std::string& socket) {
@@ -46,16 +42,16 @@ std::string folder_of(const std::string& socket) {
 
 struct Endpoints {
   explicit Endpoints(const RuntimeSpec& spec) {
-    if (!spec.grpc_endpoint && !spec.built_in_adapter) refuse("it needs a grpcEndpoint");
+    if (!spec.grpc_endpoint && !spec.built_in_adapter) refuse_runtime("it needs a grpcEndpoint");
     management = parse_endpoint("grpcEndpoint", spec.grpc_endpoint.value_or("port:8085"));
     if (spec.built_in_adapter && management.is_socket())
-      refuse("with a builtInAdapter, its grpcEndpoint must be a port");
+      refuse_runtime("with a builtInAdapter, its grpcEndpoint must be a port");
     if (management.is_socket()) socket_folder = folder_of(management.socket);
     if (!spec.grpc_data_endpoint) return;
     data = parse_endpoint("grpcDataEndpoint", *spec.grpc_data_endpoint);
     if (!data->is_socket()) return;
     if (management.is_socket() && socket_folder != folder_of(data->socket))
-      refuse("its two sockets must share a folder");
+      refuse_runtime("its two sockets must share a folder");
     socket_folder = folder_of(data->socket);
   }
 

@@ -4,33 +4,29 @@
 
 #include <troupe/actors/modelmesh/runtimes/runtime.hpp>
 #include <troupe/base/error.hpp>
-#include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::modelmesh {
 namespace {
 
 using Names = std::initializer_list<std::string_view>;
 
-[[noreturn]] void refuse(std::string_view problem) {
-  throw Error(ErrorKind::terminal, fmt::format("the runtime is invalid: {}", problem));
-}
-
 std::string name_of(const Json& part, std::string_view what) {
   const auto name = part.is_object() ? part.value("name", Json("")) : Json();
-  if (!name.is_string()) refuse(fmt::format("a {} must be an object, and its name a string", what));
+  if (!name.is_string()) refuse_runtime(fmt::format("a {} must be an object, and its name a string", what));
   return name;
 }
 
 void require_free(const Json& part, std::string_view what, Names reserved) {
   const auto name = name_of(part, what);
   if (name.starts_with("mm-") || std::ranges::find(reserved, name) != reserved.end())
-    refuse(fmt::format("the {} name {:?} is reserved", what, name));
+    refuse_runtime(fmt::format("the {} name {:?} is reserved", what, name));
 }
 
 void validate_container(const Json& container) {
   require_free(container, "container", {"mm", "rest-proxy", "puller"});
   for (const auto* field : {"readinessProbe", "lifecycle"}) {
-    if (!container.value(field, Json()).is_null()) refuse(fmt::format("a container cannot set {}", field));
+    if (!container.value(field, Json()).is_null())
+      refuse_runtime(fmt::format("a container cannot set {}", field));
   }
   for (const auto& mount : container.value("volumeMounts", Json()))
     require_free(mount, "mount", {"storage-config", "etcd-config", constraints_name, "domain-socket"});
@@ -39,11 +35,15 @@ void validate_container(const Json& container) {
     const auto number = port.value("containerPort", Json());
     if (number == 8080 || number == 8085 || number == 8089 || number == 8090 ||
         (number >= 11881 && number <= 11899))
-      refuse(fmt::format("the port {} is reserved", number.dump()));
+      refuse_runtime(fmt::format("the port {} is reserved", number.dump()));
   }
 }
 
 }  // namespace
+
+void refuse_runtime(std::string_view problem) {
+  throw Error(ErrorKind::terminal, fmt::format("the runtime is invalid: {}", problem));
+}
 
 std::optional<std::string> Runtime::annotation(std::string_view name) const {
   const auto found = metadata.annotations.find(name);
@@ -76,10 +76,10 @@ void validate(const RuntimeSpec& spec, const Config& config) {
   if (!spec.built_in_adapter) return;
   const auto& type = spec.built_in_adapter->server_type;
   if (std::ranges::find(config.server_types, type) == config.server_types.end())
-    refuse(fmt::format("the serverType {:?} is not one of builtInServerTypes", type));
+    refuse_runtime(fmt::format("the serverType {:?} is not one of builtInServerTypes", type));
   if (std::ranges::none_of(spec.containers,
                            [&](const Json& each) { return name_of(each, "container") == type; }))
-    refuse(fmt::format("its builtInAdapter needs a container named {:?}", type));
+    refuse_runtime(fmt::format("its builtInAdapter needs a container named {:?}", type));
 }
 
 std::string type_constraints(const std::vector<Runtime>& runtimes, bool rest_proxy, GoEscapes escapes) {
@@ -112,28 +112,6 @@ std::string dataplane_config() {
       rpc("inference.GRPCInferenceService/ModelMetadata", "1"),
       rpc("tensorflow.serving.PredictionService/Predict", "1, 1"),
       rpc("org.pytorch.serve.grpc.inference.InferenceAPIsService/Predictions", "1"));
-}
-
-std::set<std::string> claims_in(const Object& storage_secret,
-                                const std::function<void(std::string_view)>& on_bad_entry) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::set<std::string> claims;
-  for (const auto& [key, value] : storage_secret["data"].members()) {
-    try {
-      auto text = base64_decode(value.raw_string());
-      if (text.starts_with(byte_order_mark)) text.erase(0, byte_order_mark.size());
-      const auto entry = Object::parse(text);
-      if (!entry["type"].is("pvc")) continue;
-      if (auto name = entry["name"].string(); is_dns_subdomain(name)) {
-        claims.insert(std::move(name));
-      } else {
-        on_bad_entry(key.raw_string());
-      }
-    } catch (const Error&) {
-      on_bad_entry(key.raw_string());
-    }
-  }
-  return claims;
 }
 
 }  // namespace troupe::modelmesh

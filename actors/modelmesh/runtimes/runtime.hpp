@@ -87,15 +87,13 @@ Labels labels_of(const Runtime& runtime, bool rest_proxy);
 /// `type` is a model's type_label().
 bool supports(const Labels& labels, std::string_view type);
 
-/// Throws ErrorKind::terminal if the spec claims what the mesh's own containers need.
+/// Throws ErrorKind::terminal: only an edit of the runtime can help.
+[[noreturn]] void refuse_runtime(std::string_view problem);
+/// Refuses a spec that claims what the mesh's own containers need.
 void validate(const RuntimeSpec& spec, const Config& config);
 
 /// The two files of the ConfigMap that tells the mesh which pods can load which types.
 std::string type_constraints(const std::vector<Runtime>& runtimes, bool rest_proxy, GoEscapes escapes);
 std::string dataplane_config();
-
-/// The claims that the entries of a storage Secret name. `on_bad_entry` gets the key of each that it skips.
-std::set<std::string> claims_in(const Object& storage_secret,
-                                const std::function<void(std::string_view)>& on_bad_entry);
 
 }  // namespace troupe::modelmesh

@@ -1,10 +1,10 @@
-#include <charconv>
 
 #include <fmt/format.h>
 
 #include <troupe/actors/modelmesh/runtimes/ownership.hpp>
 #include <troupe/actors/modelmesh/runtimes/scaling.hpp>
 #include <troupe/base/error.hpp>
+#include <troupe/base/parse_number.hpp>
 
 namespace troupe::modelmesh {
 namespace {
@@ -22,9 +22,7 @@ std::optional<Integer> number_in(const Runtime& runtime, std::string_view key, I
   if (!annotation) return absent;
   std::string_view text = *annotation;
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Integer number = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
-  return problem == std::errc() && end == text.end() ? std::optional(number) : std::nullopt;
+  return parse_number<Integer>(text);
 }
 
 std::string objection_to_bounds(const Runtime& runtime) {
@@ -55,9 +53,7 @@ std::optional<Duration> GracePeriod::left(bool has_models, Instant now, Duration
 std::optional<Autoscaling> autoscaling_of(const Runtime& runtime) {
   const auto name = runtime.annotation(class_key).value_or("none");
   if (name == "none") return std::nullopt;
-  if (name != "hpa")
-    throw Error(ErrorKind::terminal,
-                fmt::format("the runtime is invalid: its autoscaler class {:?} is not hpa", name));
+  if (name != "hpa") refuse_runtime(fmt::format("its autoscaler class {:?} is not hpa", name));
   const auto read = [&](std::string_view key, int& value) {
     value = number_in(runtime, key, value).value_or(value);
   };

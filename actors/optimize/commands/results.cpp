@@ -32,7 +32,7 @@ Task<TrialHistory> history_of_trials(Client& client, const Experiment& experimen
 }
 
 Task<TrialHistory> fetch_history(Client& client, const Experiment& experiment) {
-  if (!value_at(experiment.metadata.annotations, annotations::experiment_url).starts_with("http")) {
+  if (!value_of(experiment.metadata.annotations, annotations::experiment_url).starts_with("http")) {
     const auto stored = co_await client.get(kinds::config_map,
                                             {experiment.metadata.ns, history_name(experiment.metadata.name)});
     if (stored && stored->controller()["uid"].is(experiment.metadata.uid))

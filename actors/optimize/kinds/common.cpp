@@ -53,11 +53,6 @@ void apply_condition(Conditions& conditions, std::string_view type, ConditionSta
   *stored = std::move(fresh);
 }
 
-std::string value_at(const StringMap& map, std::string_view key) {
-  const auto found = map.find(key);
-  return found == map.end() ? "" : found->second;
-}
-
 bool is_deleting(const Metadata& metadata) { return metadata.deletion_timestamp.has_value(); }
 
 bool holds(const Metadata& metadata, std::string_view finalizer) {

@@ -1,6 +1,7 @@
 // What an Experiment and a Trial both contain.
 #pragma once
 
+#include <troupe/base/lookup.hpp>
 #include <troupe/k8s/objects/condition.hpp>
 #include <troupe/k8s/objects/metadata.hpp>
 #include <troupe/k8s/objects/selector.hpp>
@@ -57,8 +58,6 @@ ConditionStatus status_in(const Conditions& conditions, std::string_view type);
 void apply_condition(Conditions& conditions, std::string_view type, ConditionStatus status, Time now,
                      std::string_view reason = {}, std::string_view message = {});
 
-/// Empty if there is none.
-std::string value_at(const StringMap& map, std::string_view key);
 bool is_deleting(const Metadata& metadata);
 bool holds(const Metadata& metadata, std::string_view finalizer);
 /// Does nothing to an object that is being deleted, since the server would refuse it.

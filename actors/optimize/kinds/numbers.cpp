@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include <troupe/actors/optimize/kinds/numbers.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/base/text.hpp>
 
 namespace troupe::optimize {
@@ -10,10 +11,8 @@ namespace troupe::optimize {
 std::optional<double> parse_measurement(std::string_view text) {
   text = trim(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  double value = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), value);
-  if (problem != std::errc() || end != text.end() || !std::isfinite(value)) return std::nullopt;
-  return value;
+  const auto value = parse_number<double>(text);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 std::string format_measurement(double value) {

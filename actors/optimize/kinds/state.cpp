@@ -8,7 +8,7 @@ namespace troupe::optimize {
 namespace {
 
 std::vector<std::string> initializers_of(const Trial& trial) {
-  const auto list = value_at(trial.metadata.annotations, annotations::initializer);
+  const auto list = value_of(trial.metadata.annotations, annotations::initializer);
   std::vector<std::string> names;
   for (const auto name : split(list, ',')) {
     if (!trim(name).empty()) names.emplace_back(trim(name));
@@ -44,7 +44,7 @@ std::string_view phase_of(const Experiment& experiment, bool has_trials) {
   if (experiment.status.active_trials > 0) return "Running";
   if (replicas_of(experiment) == 0) return "Paused";
   if (has_trials) return "Idle";
-  return value_at(experiment.metadata.annotations, annotations::experiment_url).empty() ? "Never run"
+  return value_of(experiment.metadata.annotations, annotations::experiment_url).empty() ? "Never run"
                                                                                         : "Created";
 }
 
@@ -127,7 +127,7 @@ Key experiment_key(const Trial& trial) {
   const auto reference = trial.spec.experiment_ref.value_or(ObjectReference());
   Key key{reference.ns, reference.name};
   if (key.ns.empty()) key.ns = trial.metadata.ns;
-  if (key.name.empty()) key.name = value_at(trial.metadata.labels, labels::experiment);
+  if (key.name.empty()) key.name = value_of(trial.metadata.labels, labels::experiment);
   if (key.name.empty()) key.name = trial.metadata.name;
   return key;
 }
@@ -147,7 +147,7 @@ std::string run_job_name(const Trial& trial) {
 }
 
 bool is_baseline(const Trial& trial, const Experiment& experiment) {
-  if (value_at(trial.metadata.labels, labels::baseline) == "true") return true;
+  if (value_of(trial.metadata.labels, labels::baseline) == "true") return true;
   return std::ranges::all_of(experiment.spec.parameters, [&](const Parameter& parameter) {
     const auto assigned = std::ranges::find(trial.spec.assignments, parameter.name, &Assignment::name);
     return assigned != trial.spec.assignments.end() && assigned->value == parameter.baseline;

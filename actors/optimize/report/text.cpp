@@ -6,23 +6,11 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/optimize/report/summary.hpp>
+#include <troupe/base/terminal.hpp>
 
 namespace troupe::optimize {
 namespace report {
 namespace {
-
-/// Control characters become spaces, so that no name or message can move the cursor or forge a line.
-std::string printable(std::string_view text) {
-  std::string out;
-  for (const unsigned char byte : text) {
-    if (byte >= 0x80 && byte < 0xA0 && out.ends_with('\xC2')) {
-      out.back() = ' ';
-    } else {
-      out += byte < 0x20 || byte == 0x7F ? ' ' : static_cast<char>(byte);
-    }
-  }
-  return out;
-}
 
 std::size_t characters(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
@@ -37,7 +25,7 @@ std::string aligned(const Grid& grid) {
   std::vector<std::size_t> widths(grid.columns.size());
   for (auto& cells : lines) {
     for (std::size_t i = 0; i < cells.size(); ++i) {
-      cells[i] = printable(cells[i]);
+      cells[i] = without_controls(cells[i]);
       widths[i] = std::clamp(characters(cells[i]), widths[i], widest_column);
     }
   }
@@ -126,7 +114,8 @@ std::string report_as_table(const Report& source) {
   const Summary summary(source);
   const auto heading = fmt::format("Experiment {}/{}{}{}", source.namespace_name, source.name,
                                    source.phase.empty() ? "" : ": ", source.phase);
-  auto out = fmt::format("{}\n{}\n{}\n", printable(heading), printable(summary.goal()), summary.progress());
+  auto out = fmt::format("{}\n{}\n{}\n", without_controls(heading), without_controls(summary.goal()),
+                         summary.progress());
   if (summary.rows.empty()) return out;
   const auto best = summary.best();
   return out + aligned(summary.trials()) +

@@ -236,8 +236,6 @@ Belief GaussianProcess::predict(const Cell& cell) const {
           std::sqrt(std::max(posterior.kernel.variance - posterior.whitened.squaredNorm(), 1e-12))};
 }
 
-double GaussianProcess::noise() const { return std::sqrt(posterior_->kernel.noise); }
-
 const Warp& GaussianProcess::warp() const { return posterior_->warp; }
 
 }  // namespace troupe::optimize::search

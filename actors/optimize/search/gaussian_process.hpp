@@ -31,8 +31,6 @@ class GaussianProcess {
 
   /// Of the warped value, without noise.
   Belief predict(const Cell& cell) const;
-  /// The standard deviation of a warped measurement.
-  double noise() const;
   const Warp& warp() const;
 
  private:

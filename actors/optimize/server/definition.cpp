@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/format.h>
 
@@ -8,6 +7,7 @@
 #include <troupe/actors/optimize/search/search.hpp>
 #include <troupe/actors/optimize/server/definition.hpp>
 #include <troupe/base/error.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::optimize {
@@ -18,10 +18,8 @@ std::optional<Number> whole_setting(const Experiment& experiment, std::string_vi
   const auto& settings = experiment.spec.optimization;
   const auto setting = std::ranges::find(settings, name, &Optimization::name);
   if (setting == settings.end()) return std::nullopt;
-  const auto text = trim(setting->value);
-  Number number = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
-  if (problem != std::errc() || end != text.end() || number < least) {
+  const auto number = parse_number<Number>(trim(setting->value));
+  if (!number || *number < least) {
     throw Error(fmt::format("{} is {:?}, but must be a whole number from {} to {}", name, setting->value,
                             least, std::numeric_limits<Number>::max()));
   }

@@ -36,7 +36,7 @@ class EmbeddedSuggester final : public Suggester {
   }
 
   bool knows_experiment() const override {
-    return stored_ && value_at(experiment_.metadata.annotations, annotations::experiment_url) == url();
+    return stored_ && value_of(experiment_.metadata.annotations, annotations::experiment_url) == url();
   }
 
   Task<Registration> register_experiment() override {
@@ -131,7 +131,7 @@ class EmbeddedSuggester final : public Suggester {
     if (record.state != TrialState::pending || record.name != trial.metadata.name ||
         record.ns != trial.metadata.ns)
       return false;
-    const auto given = value_at(trial.metadata.annotations, annotations::report_trial_url);
+    const auto given = value_of(trial.metadata.annotations, annotations::report_trial_url);
     return given == report_url(record) || given.starts_with("http");
   }
 
@@ -139,7 +139,7 @@ class EmbeddedSuggester final : public Suggester {
   std::vector<Trial> suggested_trials() const {
     auto suggested = trials_;
     std::erase_if(suggested, [](const Trial& trial) {
-      return value_at(trial.metadata.annotations, annotations::report_trial_url).empty();
+      return value_of(trial.metadata.annotations, annotations::report_trial_url).empty();
     });
     return suggested;
   }

@@ -67,7 +67,7 @@ std::string history_name(std::string_view experiment) {
 }
 
 TrialHistory read_history(const ConfigMap& config_map) try {
-  const auto stored = Object::parse(value_at(config_map.data, history_key));
+  const auto stored = Object::parse(value_of(config_map.data, history_key));
   if (stored["version"].integer() != history_version)
     throw Error(fmt::format("its version is not {}, the only one that this program knows", history_version));
   return decode<TrialHistory>(stored.view());
@@ -121,7 +121,7 @@ void absorb_trials(TrialHistory& history, std::span<const Trial> trials, const E
     if (known.contains(trial.metadata.key())) continue;
     auto record = record_of(trial, experiment);
     record.number =
-        trial_number(value_at(trial.metadata.annotations, annotations::report_trial_url)).value_or(0);
+        trial_number(value_of(trial.metadata.annotations, annotations::report_trial_url)).value_or(0);
     history.next_number = std::max(history.next_number, record.number + 1);
     if (is_abandoned(trial)) {
       ++abandoned;

@@ -3,6 +3,7 @@
 #include <troupe/actors/optimize/passes.hpp>
 #include <troupe/actors/optimize/server/namespaces.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::optimize {
 namespace {
@@ -30,9 +31,7 @@ bool can_make_namespace(Context& ctx, const Experiment& experiment, const Option
 
 Json in_namespace(const Kind& kind, const std::string& name, const std::string& ns,
                   Json fields = Json::object()) {
-  fields["apiVersion"] = kind.api_version;
-  fields["kind"] = kind.name;
-  fields["metadata"] = {{"name", name}, {"namespace", ns}};
+  fields.update(blank_object(kind, {.name = name, .ns = ns}));
   return fields;
 }
 

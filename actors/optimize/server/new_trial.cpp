@@ -1,9 +1,9 @@
-#include <charconv>
 
 #include <fmt/format.h>
 
 #include <troupe/actors/optimize/kinds/state.hpp>
 #include <troupe/actors/optimize/server/new_trial.hpp>
+#include <troupe/base/parse_number.hpp>
 
 namespace troupe::optimize {
 namespace {
@@ -22,11 +22,7 @@ std::string name_prefix(const Experiment& experiment) {
 }  // namespace
 
 std::optional<std::int64_t> trial_number(std::string_view report_url) {
-  const auto segment = last_segment(report_url);
-  std::uint32_t number = 0;
-  const auto [end, problem] = std::from_chars(segment.begin(), segment.end(), number);
-  if (problem != std::errc() || end != segment.end()) return std::nullopt;
-  return number;
+  return parse_number<std::uint32_t>(last_segment(report_url));
 }
 
 std::string trial_name(const Experiment& experiment, std::string_view report_url) {

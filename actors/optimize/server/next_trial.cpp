@@ -46,7 +46,7 @@ struct CreationMemory {
 Task<bool> already_exists(Context& ctx, const Trial& wanted) {
   const auto found = co_await ctx.fetch(Trial::kind, wanted.metadata.key());
   co_return found && found->metadata()["annotations"][annotations::report_trial_url].is(
-                         value_at(wanted.metadata.annotations, annotations::report_trial_url));
+                         value_of(wanted.metadata.annotations, annotations::report_trial_url));
 }
 
 Task<Outcome> deliver(Context& ctx, const Experiment& experiment, const Suggestion& suggestion,
@@ -131,7 +131,7 @@ Task<Outcome> finish_experiment(Context& ctx, Experiment experiment, std::string
 Task<Outcome> start_next_trial(Context& ctx, Experiment experiment, const std::vector<Trial>& trials,
                                Suggester& suggester, const Options& options) {
   const auto active = std::ranges::count_if(trials, is_active);
-  if (value_at(experiment.metadata.annotations, annotations::next_trial_url).empty()) co_return done();
+  if (value_of(experiment.metadata.annotations, annotations::next_trial_url).empty()) co_return done();
   if (active >= replicas_of(experiment) || active != experiment.status.active_trials.value_or(0))
     co_return done();
   auto& holdoff = ctx.state<CreationMemory>().trials;

@@ -126,11 +126,11 @@ class RemoteSuggester final : public Suggester {
   }
 
  private:
-  std::string annotation(const char* key) const { return value_at(experiment_.metadata.annotations, key); }
+  std::string annotation(const char* key) const { return value_of(experiment_.metadata.annotations, key); }
 
   /// Empty if there is none that may be called. Either way the trial exists, or never will.
   std::string report_url(const Trial& trial) {
-    auto url = value_at(trial.metadata.annotations, annotations::report_trial_url);
+    auto url = value_of(trial.metadata.annotations, annotations::report_trial_url);
     if (memory_.undelivered && memory_.undelivered->report_url == url) memory_.undelivered.reset();
     if (url.empty() || api_.may_call(url)) return url;
     warn(ctx_, experiment_.metadata.origin, "NotReported",

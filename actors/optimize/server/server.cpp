@@ -8,7 +8,7 @@ namespace troupe::optimize {
 namespace {
 
 bool sync_is(const Experiment& experiment, std::string_view one, std::string_view other) {
-  const auto setting = to_lower(value_at(experiment.metadata.annotations, annotations::server_sync));
+  const auto setting = to_lower(value_of(experiment.metadata.annotations, annotations::server_sync));
   return setting == one || setting == other;
 }
 

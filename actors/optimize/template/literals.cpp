@@ -6,6 +6,7 @@
 
 #include <troupe/actors/optimize/template/literals.hpp>
 #include <troupe/base/error.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/base/utf8.hpp>
 
 namespace troupe::optimize::tmpl {
@@ -15,11 +16,8 @@ constexpr std::string_view escape_letters = "abfnrtv\\\"'";
 constexpr std::string_view escaped_bytes = "\a\b\f\n\r\t\v\\\"'";
 
 template <class Number, class Format>
-std::optional<Number> parse_whole(std::string_view text, Format format) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number, format);
-  if (text.starts_with('-') || error != std::errc() || end != text.end()) return std::nullopt;
-  return number;
+std::optional<Number> parse_unsigned(std::string_view text, Format format) {
+  return text.starts_with('-') ? std::nullopt : parse_number<Number>(text, format);
 }
 
 /// Returns whether it was a minus.
@@ -70,7 +68,7 @@ std::string take_numeric_escape(std::string_view& text) {
   const bool hexadecimal = unicode || letter == 'x';
   const std::size_t digits = letter == 'U' ? 8 : letter == 'u' ? 4 : letter == 'x' ? 2 : 3;
   if (hexadecimal) text.remove_prefix(1);
-  const auto code = parse_whole<std::uint32_t>(text.substr(0, digits), hexadecimal ? 16 : 8);
+  const auto code = parse_unsigned<std::uint32_t>(text.substr(0, digits), hexadecimal ? 16 : 8);
   if (text.size() < digits || !code || !(unicode ? is_code_point(*code) : *code < 256)) {
     throw Error("invalid escape in a quoted string");
   }
@@ -85,7 +83,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   const auto digits = without_underscores(text);
   text = digits;
   const int base = take_base_prefix(text);
-  const auto magnitude = parse_whole<std::uint64_t>(text, base);
+  const auto magnitude = parse_unsigned<std::uint64_t>(text, base);
   if (!magnitude || *magnitude > std::uint64_t{INT64_MAX} + (negative ? 1 : 0)) return std::nullopt;
   return static_cast<std::int64_t>(negative ? 0 - *magnitude : *magnitude);
 }
@@ -96,7 +94,7 @@ std::optional<double> parse_real(std::string_view text) {
   if (hexadecimal && text.find_first_of("pP") == std::string_view::npos) return std::nullopt;
   const auto digits = without_underscores(text.substr(hexadecimal ? 2 : 0));
   const auto real =
-      parse_whole<double>(digits, hexadecimal ? std::chars_format::hex : std::chars_format::general);
+      parse_unsigned<double>(digits, hexadecimal ? std::chars_format::hex : std::chars_format::general);
   return real && negative ? -*real : real;
 }
 

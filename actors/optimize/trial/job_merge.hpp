@@ -1,3 +1,5 @@
+// The simulated API has a strategic merge too, but that needs its table of every built-in type, and refuses
+// as a server does. A Job has a dozen keyed lists, and a variable that may stand in one twice.
 #pragma once
 
 #include <troupe/base/json.hpp>

@@ -3,7 +3,9 @@
 #include <troupe/actors/optimize/passes.hpp>
 #include <troupe/actors/optimize/trial/jobs.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 #include <troupe/k8s/objects/names.hpp>
+#include <troupe/k8s/objects/status_condition.hpp>
 
 namespace troupe::optimize {
 namespace {
@@ -23,10 +25,6 @@ StringMap job_labels(const Trial& trial, const char* role) {
           {labels::role, role}};
 }
 
-Json env_variable(std::string_view name, std::string_view value) {
-  return {{"name", name}, {"value", value}};
-}
-
 void append_assignment_env(Json& env, const Trial& trial) {
   for (auto [name, value] : trial.spec.assignments) {
     std::ranges::transform(name, name.begin(), [](unsigned char letter) {
@@ -43,21 +41,13 @@ void stringify_env(Json& env) {
   }
 }
 
-JsonView status_condition(const Object& object, std::string_view type) {
-  for (const auto condition : object["status"]["conditions"].elements()) {
-    if (condition["type"].is(type)) return condition;
-  }
-  return {};
-}
-
 JsonView true_condition(const Object& object, std::string_view type) {
-  const auto condition = status_condition(object, type);
-  return condition["status"].is("True") ? condition : JsonView();
+  return status_condition(object["status"], type, "True");
 }
 
 JsonView unschedulable_condition(const Object& pod) {
-  const auto condition = status_condition(pod, "PodScheduled");
-  return condition["status"].is("False") && condition["reason"].is("Unschedulable") ? condition : JsonView();
+  const auto condition = status_condition(pod["status"], "PodScheduled", "False");
+  return condition["reason"].is("Unschedulable") ? condition : JsonView();
 }
 
 std::vector<Object> jobs_of(Context& ctx, const Trial& trial, const char* role,

@@ -7,14 +7,11 @@
 namespace troupe::optimize {
 
 StringMap job_labels(const Trial& trial, const char* role);
-Json env_variable(std::string_view name, std::string_view value);
 void append_assignment_env(Json& env, const Trial& trial);
 /// Turns each number or boolean that is given as a variable's value into the string that a pod needs.
 void stringify_env(Json& env);
 
-/// The entry of `status.conditions` of that type; absent if there is none.
-JsonView status_condition(const Object& object, std::string_view type);
-/// The same, but only if it is True.
+/// Absent unless it is True.
 JsonView true_condition(const Object& object, std::string_view type);
 /// The pod's PodScheduled condition, if it says that no node fits.
 JsonView unschedulable_condition(const Object& pod);

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -8,6 +7,7 @@
 #include <troupe/actors/optimize/outside.hpp>
 #include <troupe/actors/optimize/template/jsonpath.hpp>
 #include <troupe/actors/optimize/trial/metric_sources.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/k8s/http/links.hpp>
 
 namespace troupe::optimize {
@@ -28,10 +28,8 @@ double aggregate(const std::vector<double>& points, const std::string& aggregato
 }
 
 std::int64_t account_number(std::string_view id) {
-  std::int64_t number = 0;
-  const auto [end, problem] = std::from_chars(id.begin(), id.end(), number);
-  if (problem != std::errc() || end != id.end()) throw Error("NEW_RELIC_ACCOUNT_ID is not a number");
-  return number;
+  if (const auto number = parse_number<std::int64_t>(id)) return *number;
+  throw Error("NEW_RELIC_ACCOUNT_ID is not a number");
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <troupe/actors/optimize/trial/jobs.hpp>
 #include <troupe/actors/optimize/trial/readiness.hpp>
+#include <troupe/k8s/objects/status_condition.hpp>
 
 namespace troupe::optimize {
 namespace {
@@ -57,7 +58,7 @@ Readiness rollout_readiness(const Object& workload) {
   const auto name = fmt::format("{} {}", workload["kind"].raw_string(), workload.name());
   if (workload["status"]["observedGeneration"].integer().value_or(0) < workload.generation())
     return not_yet(fmt::format("Waiting for the change to {} to be observed", name));
-  if (status_condition(workload, "Progressing")["reason"].is("ProgressDeadlineExceeded"))
+  if (status_condition(workload["status"], "Progressing")["reason"].is("ProgressDeadlineExceeded"))
     return hopeless(name + " exceeded its progress deadline");
   const auto lag = rollout_lag(workload);
   return lag.empty() ? Readiness() : not_yet(fmt::format("Waiting for the rollout of {}: {}", name, lag));
@@ -65,7 +66,7 @@ Readiness rollout_readiness(const Object& workload) {
 
 Readiness condition_readiness(const Object& object, std::string_view type) {
   if (true_condition(object, type)) return {};
-  const auto message = status_condition(object, type)["message"].string();
+  const auto message = status_condition(object["status"], type)["message"].string();
   return not_yet(message.empty() ? fmt::format("{} is not {}", object.name(), type) : message);
 }
 

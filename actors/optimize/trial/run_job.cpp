@@ -8,6 +8,7 @@
 #include <troupe/actors/optimize/trial/patch_plan.hpp>
 #include <troupe/actors/optimize/trial/run_job.hpp>
 #include <troupe/actors/optimize/trial/setup_job.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::optimize {
 namespace {

@@ -8,6 +8,7 @@
 #include <troupe/actors/optimize/trial/jobs.hpp>
 #include <troupe/actors/optimize/trial/setup_job.hpp>
 #include <troupe/base/yaml.hpp>
+#include <troupe/k8s/objects/manifest.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::optimize {
