@@ -59,7 +59,8 @@ std::string help_text(Sections sections, const Flags& flags, const Invocation& i
       std::vector<std::string> names;
       for (const auto& name : setting.flags) {
         const bool shared = !section->name.empty() && flags.at(name).settings.size() > 1;
-        names.push_back("--" + (shared ? section->name + '.' : "") + name);
+        const auto spelling = (shared ? section->name + '.' : "") + name;
+        names.push_back((spelling.size() == 1 ? "-" : "--") + spelling);
       }
       auto help = setting.help;
       if (!setting.default_text.empty()) help += fmt::format(" (default {})", setting.default_text);

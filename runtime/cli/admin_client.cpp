@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/base/json.hpp>
+#include <troupe/base/terminal.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
 #include <troupe/k8s/http/url.hpp>
 #include <troupe/runtime/cli/admin_client.hpp>
@@ -18,11 +19,16 @@ constexpr Duration longest_wait = 15s;
 }  // namespace
 
 AdminClient::AdminClient(Settings& settings) : address_(RunOptions().admin_bind_address) {
-  settings.environment_prefix("TROUPE_");
-  settings.add("admin", address_, "The manager's --admin-bind-address").check([](const std::string& text) {
-    if (!parse_host_port(text)) throw Error("expected HOST:PORT");
-  });
-  settings.add("output", output_, "How to print it").flag("o").one_of({"text", "json"});
+  // No prefix for all: beside a manager, TROUPE_CONFIG names a file of that manager's settings.
+  settings.add("admin", address_, "The manager's --admin-bind-address")
+      .variable("TROUPE_ADMIN")
+      .check([](const std::string& text) {
+        if (!parse_host_port(text)) throw Error("expected HOST:PORT");
+      });
+  settings.add("output", output_, "How to print it")
+      .flag("o")
+      .variable("TROUPE_OUTPUT")
+      .one_of({"text", "json"});
 }
 
 std::string AdminClient::get(const std::string& target) const {
@@ -50,9 +56,7 @@ bool AdminClient::print_if_json(const std::string& text) const {
 }
 
 std::string printable(JsonView value) {
-  auto text = value.is_string() ? value.string() : std::string(value ? value.text() : "");
-  std::ranges::replace_if(text, [](unsigned char letter) { return letter < ' ' || letter == 0x7f; }, ' ');
-  return text;
+  return without_controls(value.is_string() ? value.string() : std::string(value ? value.text() : ""));
 }
 
 std::string format_table(const std::vector<std::vector<std::string>>& rows) {

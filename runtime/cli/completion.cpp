@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <troupe/base/error.hpp>
+#include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
 #include <troupe/runtime/cli/embedded.hpp>
-#include <troupe/runtime/cli/families.hpp>
 
 namespace troupe::cli {
 

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/base/yaml.hpp>
+#include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
 #include <troupe/runtime/cli/families.hpp>
 

@@ -53,8 +53,4 @@ std::string describe_families() {
   return text;
 }
 
-bool asks_for_help(std::string_view argument) {
-  return argument == "--help" || argument == "-h" || argument == "help";
-}
-
 }  // namespace troupe::cli

@@ -19,6 +19,5 @@ struct ShippedFamily {
 std::vector<ShippedFamily> families_named(std::string_view list);
 /// A line for each, for --help.
 std::string describe_families();
-bool asks_for_help(std::string_view argument);
 
 }  // namespace troupe::cli

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
 #include <troupe/runtime/cli/families.hpp>
 
@@ -23,8 +24,7 @@ constexpr std::array commands{
     Command{"rbac", "FAMILY[,FAMILY...]", "print the roles that they need", rbac_command},
     Command{"status", "", "ask a running manager how it is", status_command},
     Command{"why", "KIND/NAME [-n NS]", "ask it what it did about an object, and why", why_command},
-    Command{"optimize", "results|convert", "report on an experiment, or convert an old one",
-            optimize_command},
+    Command{"optimize", "report|convert", "report on an experiment, or convert an old one", optimize_command},
     Command{"new", "NAME", "write an operator project", new_command},
     Command{"completion", "bash|zsh", "print shell completion", completion_command},
     Command{"sandbox", "--clusters N --dir DIR", "serve simulated clusters on loopback", sandbox_command},

@@ -5,10 +5,11 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
+#include <troupe/base/error.hpp>
 #include <troupe/k8s/objects/names.hpp>
+#include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
 #include <troupe/runtime/cli/embedded.hpp>
-#include <troupe/runtime/cli/families.hpp>
 
 namespace troupe::cli {
 namespace {

@@ -1,14 +1,14 @@
-#include <future>
 #include <map>
 
 #include <fmt/format.h>
 
 #include <troupe/actors/optimize/commands/convert.hpp>
 #include <troupe/actors/optimize/commands/results.hpp>
+#include <troupe/base/log.hpp>
 #include <troupe/k8s/auth/kubeconfig.hpp>
-#include <troupe/k8s/auth/live_network.hpp>
+#include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
-#include <troupe/runtime/cli/families.hpp>
+#include <troupe/runtime/cli/errand.hpp>
 
 namespace troupe::cli {
 namespace {
@@ -20,48 +20,13 @@ constexpr const char* optimize_usage = R"(Usage:
       Prints redskyops.dev manifests as current ones. A FILE of - is standard input.
 )";
 
-/// Takes out the first word that is neither a flag nor a flag's value.
-std::string take_name(std::vector<std::string>& arguments) {
-  for (auto word = arguments.begin(); word != arguments.end(); ++word) {
-    if (!word->starts_with('-')) {
-      auto name = std::move(*word);
-      arguments.erase(word);
-      return name;
-    }
-    if (!word->contains('=') && std::next(word) != arguments.end()) ++word;
-  }
-  return "";
-}
-
-Task<> deliver_report(Client& client, Key key, std::promise<Result<optimize::Report>>& result) {
-  result.set_value(co_await attempt(optimize::fetch_report(client, std::move(key))));
-}
-
-optimize::Report await_report(const ClusterConfig& cluster, const Key& key, const StringMap& environment) {
-  std::promise<Result<optimize::Report>> result;
-  std::promise<void> stopped;
-  LiveExecutor executor;
-  Client client(executor, LiveNetwork(executor, environment).connect(cluster), Metrics());
-  const auto strand = make_strand(executor);
-  Fiber fiber;
-  strand->post([&] { fiber = Fiber(strand, deliver_report(client, key, result)); });
-  auto report = result.get_future().get();
-  strand->post([&] {
-    fiber.cancel();
-    stopped.set_value();
-  });
-  stopped.get_future().wait();
-  if (!report) throw Error(report.error());
-  return *std::move(report);
-}
-
 int print_report(std::vector<std::string> arguments) {
   const std::map<std::string, std::string (*)(const optimize::Report&)> formats{
       {"table", optimize::report_as_table},
       {"json", optimize::report_as_json},
       {"csv", optimize::report_as_csv},
       {"html", optimize::report_as_html}};
-  Key key{.name = take_name(arguments)};
+  Key key{.name = take_operand(arguments)};
   std::string output = "table";
   std::string kubeconfig;
   std::string context;
@@ -71,24 +36,22 @@ int print_report(std::vector<std::string> arguments) {
   settings.add("kubeconfig", kubeconfig,
                "The cluster; else KUBECONFIG, the pod's own cluster, or ~/.kube/config");
   settings.add("context", context, "The kubeconfig's context, if not its current one");
-  const auto environment = process_environment();
-  if (const auto help =
-          settings.parse({.program = "troupe optimize report NAME",
-                          .description = "Prints an experiment's trials, its baseline and its best settings.",
-                          .version = fmt::format("troupe {}", version()),
-                          .arguments = std::move(arguments),
-                          .environment = environment})) {
-    fmt::print("{}", *help);
+  if (!read_arguments(settings, "troupe optimize report NAME",
+                      "Prints an experiment's trials, its baseline and its best settings.",
+                      std::move(arguments)))
     return 0;
-  }
   if (key.name.empty()) throw Error(ErrorKind::usage, "name an Experiment: troupe optimize report NAME");
 
+  const auto environment = process_environment();
   const auto cluster =
       load_cluster_config({.kubeconfig = kubeconfig, .context = context, .environment = environment});
   if (key.ns.empty()) key.ns = cluster.default_namespace;
   // Logs share standard output with the report.
   log::configure(log::Level::off, log::Format::text);
-  fmt::print("{}", formats.at(output)(await_report(cluster, key, environment)));
+  optimize::Report report;
+  run_errand(cluster, environment,
+             [&](Client& client) -> Task<> { report = co_await optimize::fetch_report(client, key); });
+  fmt::print("{}", formats.at(output)(report));
   return 0;
 }
 

@@ -1,3 +1,4 @@
+#include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
 #include <troupe/runtime/cli/families.hpp>
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
@@ -7,10 +8,11 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <troupe/k8s/http/live_executor.hpp>
+#include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
 #include <troupe/runtime/cli/sandbox_cluster.hpp>
 #include <troupe/runtime/file_limit.hpp>
-#include <troupe/runtime/program.hpp>
 #include <troupe/runtime/signals.hpp>
 
 namespace troupe::cli {
@@ -31,15 +33,10 @@ std::optional<SandboxOptions> read_options(std::vector<std::string> arguments) {
   Settings settings;
   settings.add("clusters", options.clusters, "How many to serve, each on a port of its own").at_least(1);
   settings.add("dir", options.dir, "Where to write cluster-1.kubeconfig and so on; required");
-  const auto text = settings.parse(
-      {.program = "troupe sandbox",
-       .description = "Serves simulated clusters on loopback, in memory, until SIGTERM or SIGINT.",
-       .version = fmt::format("troupe {}", version()),
-       .arguments = std::move(arguments)});
-  if (text) {
-    fmt::print("{}", *text);
+  if (!read_arguments(settings, "troupe sandbox",
+                      "Serves simulated clusters on loopback, in memory, until SIGTERM or SIGINT.",
+                      std::move(arguments)))
     return std::nullopt;
-  }
   if (options.dir.empty()) throw Error(ErrorKind::usage, "sandbox needs --dir, a folder for the kubeconfigs");
   if (options.clusters > max_clusters)
     throw Error(ErrorKind::usage, fmt::format("--clusters: must be at most {}", max_clusters));

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <troupe/runtime/cli/admin_client.hpp>
+#include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
 
 namespace troupe::cli {
@@ -59,14 +60,10 @@ void print_status(JsonView status) {
 int status_command(std::vector<std::string> arguments) {
   Settings settings;
   AdminClient admin(settings);
-  if (const auto help = settings.parse(
-          {.program = "troupe status",
-           .description = "Asks a running manager for its families, clusters, caches and failing objects.",
-           .arguments = std::move(arguments),
-           .environment = process_environment()})) {
-    fmt::print("{}", *help);
+  if (!read_arguments(settings, "troupe status",
+                      "Asks a running manager for its families, clusters, caches and failing objects.",
+                      std::move(arguments)))
     return 0;
-  }
   const auto status = admin.get("/api/status");
   if (!admin.print_if_json(status)) print_status(JsonView(status));
   return 0;

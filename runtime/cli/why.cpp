@@ -4,21 +4,11 @@
 
 #include <troupe/base/error.hpp>
 #include <troupe/runtime/cli/admin_client.hpp>
+#include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
 
 namespace troupe::cli {
 namespace {
-
-/// Takes out KIND/NAME, wherever it stands among the flags.
-std::string take_target(std::vector<std::string>& arguments) {
-  const auto found = std::ranges::find_if(arguments, [](const std::string& argument) {
-    return !argument.starts_with('-') && argument.contains('/');
-  });
-  if (found == arguments.end()) return "";
-  auto target = std::move(*found);
-  arguments.erase(found);
-  return target;
-}
 
 void print_pass(JsonView pass) {
   fmt::print("  {}  {} in {:.1f} ms\n    woken by  {}\n", printable(pass["started"]),
@@ -45,21 +35,17 @@ void print_reconciler(JsonView reconciler) {
 }  // namespace
 
 int why_command(std::vector<std::string> arguments) {
-  const auto target = take_target(arguments);
+  const auto target = take_operand(arguments);
   Settings settings;
   AdminClient admin(settings);
   std::string ns;
   settings.add("namespace", ns, "The object's; else any").flag("n");
-  if (const auto help = settings.parse(
-          {.program = "troupe why KIND/NAME",
-           .description = "Asks a running manager for an object's recent passes, newest first.",
-           .arguments = std::move(arguments),
-           .environment = process_environment()})) {
-    fmt::print("{}", *help);
+  if (!read_arguments(settings, "troupe why KIND/NAME",
+                      "Asks a running manager for an object's recent passes, newest first.",
+                      std::move(arguments)))
     return 0;
-  }
   const auto slash = target.find('/');
-  if (target.empty() || slash == 0 || slash + 1 == target.size())
+  if (slash == std::string::npos || slash == 0 || slash + 1 == target.size())
     throw Error(ErrorKind::usage, "name an object as KIND/NAME, such as deployment/web");
 
   const auto text =
