@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <troupe/base/redaction.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/runtime/object_diff.hpp>
 
@@ -15,6 +16,7 @@ constexpr std::size_t max_value_bytes = 2048;
 
 struct Leaf {
   std::string text;
+  std::string shown;
   bool masked = false;
 };
 using Leaves = std::map<std::string, Leaf>;
@@ -22,9 +24,10 @@ using Leaves = std::map<std::string, Leaf>;
 bool names_a_credential(std::string_view name) {
   auto plain = to_lower(name);
   std::erase_if(plain, [](char letter) { return letter == '_' || letter == '-' || letter == '.'; });
-  constexpr std::array words{"token",  "password",  "passwd",    "credential", "privatekey",
-                             "apikey", "accesskey", "secretkey", "keydata",    "lastappliedconfiguration"};
-  return plain.ends_with("secret") ||
+  constexpr std::array words{"token",      "password", "passwd",         "credential",
+                             "privatekey", "apikey",   "accesskey",      "secretkey",
+                             "keydata",    "cookie",   "requestheaders", "lastappliedconfiguration"};
+  return plain.ends_with("secret") || plain.ends_with("authorization") ||
          std::ranges::any_of(words, [&](const char* word) { return plain.contains(word); });
 }
 
@@ -58,7 +61,8 @@ void flatten(const Json& value, const std::string& path, bool masked, Leaves& le
     for (std::size_t at = 0; at < value.size(); ++at)
       flatten(value[at], fmt::format("{}[{}]", path, at), masked, leaves);
   } else if (!value.is_null()) {
-    leaves[path] = {to_text(value), masked && value.is_string()};
+    const auto shown = value.is_string() ? Json(redact(value.get_ref<const std::string&>())) : value;
+    leaves[path] = {to_text(value), to_text(shown), masked && value.is_string()};
   }
 }
 
@@ -74,9 +78,9 @@ Leaves leaves_of(const Object& object) {
 }
 
 std::string line(char sign, const std::string& path, const Leaf& leaf) {
-  const auto shown = leaf.masked ? "(masked)" : truncate_utf8(leaf.text, max_value_bytes);
+  const auto shown = leaf.masked ? masked_text : truncate_utf8(leaf.shown, max_value_bytes);
   return fmt::format("{} {}: {}{}\n", sign, path, shown,
-                     !leaf.masked && shown.size() < leaf.text.size() ? "..." : "");
+                     !leaf.masked && shown.size() < leaf.shown.size() ? "..." : "");
 }
 
 }  // namespace

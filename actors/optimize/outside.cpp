@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <troupe/actors/optimize/outside.hpp>
+#include <troupe/base/redaction.hpp>
 
 namespace troupe::optimize {
 
@@ -24,11 +25,8 @@ HttpRequest form_post(std::string form) {
 }
 
 Object json_body(const HttpResponse& response) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string_view body = response.body;
-  if (body.starts_with(byte_order_mark)) body.remove_prefix(byte_order_mark.size());
   try {
-    return Object::parse(body);
+    return Object::parse(response.body);
   } catch (const Error&) {
     return {};
   }
@@ -39,7 +37,7 @@ std::string quotable(std::string text, std::initializer_list<std::string_view> s
     if (!secret.empty() && (text.contains(secret) || text.contains(url_escape(secret))))
       return "(withheld, since it holds a credential)";
   }
-  return std::string(truncate_utf8(text, 512));
+  return std::string(truncate_utf8(redact(text), 512));
 }
 
 Error unexpected_answer(std::string_view service, const HttpResponse& response, const std::string& said) {

@@ -1,6 +1,7 @@
 #include <mutex>
 
 #include <troupe/base/log.hpp>
+#include <troupe/base/redaction.hpp>
 #include <troupe/k8s/auth/authenticator.hpp>
 #include <troupe/k8s/auth/config_fields.hpp>
 #include <troupe/k8s/auth/credentials.hpp>
@@ -46,6 +47,25 @@ ClusterConfig without_unused_credentials(ClusterConfig config, const Url& server
   return config;
 }
 
+using Secrets = std::vector<std::string>;
+
+std::string without_scheme(const std::string& authorization) {
+  return authorization.substr(authorization.find(' ') + 1);
+}
+
+Secrets passwords_of(const ClusterConfig& config, const std::optional<Url>& proxy) {
+  if (!proxy) return {config.password};
+  return {config.password, proxy->password, without_scheme(proxy_authorization(*proxy))};
+}
+
+/// A server or a proxy may repeat a credential in a complaint, and complaints reach logs and statuses.
+void mask_complaints(HttpResponse& response, const Secrets& secrets) {
+  if (response.status / 100 != 2) response.body = mask_secrets(std::move(response.body), secrets);
+  for (auto& [name, value] : response.headers) {
+    if (equal_ignoring_case(name, "Warning")) value = mask_secrets(std::move(value), secrets);
+  }
+}
+
 class Authenticator final : public Transport, public std::enable_shared_from_this<Authenticator> {
  public:
   Authenticator(LiveExecutor& executor, Executor& clock, ClusterConfig config, HttpClientOptions options,
@@ -55,9 +75,11 @@ class Authenticator final : public Transport, public std::enable_shared_from_thi
         config_(std::move(config)),
         environment_(std::move(environment)),
         impersonation_(impersonation_headers(config_.impersonate)),
+        passwords_(passwords_of(config_, options.proxy)),
         credentials_(load_credentials(config_)),
         files_read_(clock.now()),
         rejected_(config_.exec.has_value()) {
+    list_secrets();
     options.tls = credentials_.tls;
     client_ = std::make_shared<HttpClient>(executor, std::move(options));
   }
@@ -104,6 +126,12 @@ class Authenticator final : public Transport, public std::enable_shared_from_thi
 
   // These, down to on_renewed, are called with mutex_ held.
 
+  void list_secrets() {
+    auto secrets = passwords_;
+    secrets.push_back(without_scheme(credentials_.authorization));
+    secrets_ = std::make_shared<const Secrets>(std::move(secrets));
+  }
+
   bool plugin_due() const {
     return config_.exec && (rejected_ || (credentials_.expiry && clock_.wall_time() >= *credentials_.expiry));
   }
@@ -126,9 +154,11 @@ class Authenticator final : public Transport, public std::enable_shared_from_thi
       request.headers.emplace_back("Authorization", credentials_.authorization);
     }
     call->sending = client_->send(
-        std::move(request), [weak = weak_from_this(), call, may_retry, used = generation_](auto response) {
+        std::move(request),
+        [weak = weak_from_this(), call, may_retry, used = generation_, secrets = secrets_](auto response) {
           const auto self = may_retry && response && response->status == 401 ? weak.lock() : nullptr;
           if (self) return self->retry(call, used);
+          if (response) mask_complaints(*response, *secrets);
           call->answer(std::move(response));
         });
   }
@@ -174,6 +204,7 @@ class Authenticator final : public Transport, public std::enable_shared_from_thi
       rejected_ = false;
     }
     credentials_ = std::move(renewed);
+    list_secrets();
     files_read_ = clock_.now();
   }
 
@@ -205,10 +236,12 @@ class Authenticator final : public Transport, public std::enable_shared_from_thi
   const ClusterConfig config_;
   std::shared_ptr<const StringMap> environment_;
   const HttpHeaders impersonation_;
+  const Secrets passwords_;
   std::shared_ptr<HttpClient> client_;
 
   std::mutex mutex_;
   Credentials credentials_;
+  std::shared_ptr<const Secrets> secrets_;  ///< All that a request discloses.
   std::uint64_t generation_ = 0;  ///< Counts renewals, so that a 401 for an older credential starts none.
   Instant files_read_;
   bool rejected_;  ///< The server refused the current credential, or the plugin has not yet given one.

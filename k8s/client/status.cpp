@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <troupe/base/json.hpp>
+#include <troupe/base/redaction.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/client/status.hpp>
 
@@ -12,6 +13,11 @@ namespace {
 
 constexpr std::size_t max_message_bytes = 2048;
 constexpr std::size_t max_foreign_text_bytes = 200;
+
+std::string quotable(std::string_view said, std::size_t max_bytes) {
+  // Cut last, since half a password is no longer known for one.
+  return std::string(truncate_utf8(redact(truncate_utf8(said, max_bytes * 32)), max_bytes));
+}
 
 Status read_status(JsonView status) {
   Status result{.code = static_cast<int>(status["code"].integer().value_or(0)),
@@ -33,7 +39,7 @@ std::string compact_status(const std::string& body) {
 // Validation errors quote the rejected value, and one about a patch quotes the whole object. Admission
 // webhooks and policies choose their own words and code.
 bool may_quote_values(int code, std::string_view message) {
-  return code == 400 || code == 422 || code == 500 || message.contains(" denied ");
+  return code == 400 || code == 422 || code >= 500 || message.contains(" denied ");
 }
 
 std::string fields_only(int code, JsonView status) {
@@ -47,7 +53,7 @@ std::string fields_only(int code, JsonView status) {
 }  // namespace
 
 Error error_from_status(JsonView status) {
-  return {read_status(status), std::string(truncate_utf8(status["message"].string(), max_message_bytes))};
+  return {read_status(status), quotable(status["message"].string(), max_message_bytes)};
 }
 
 Error error_from_response(const HttpResponse& response, bool holds_secret) {
@@ -58,7 +64,7 @@ Error error_from_response(const HttpResponse& response, bool holds_secret) {
     return {ErrorKind::unserved, "the server does not serve this resource (HTTP 404)"};
   }
   if (!status) {
-    const auto said = holds_secret ? "" : truncate_utf8(trim(response.body), max_foreign_text_bytes);
+    const auto said = holds_secret ? "" : quotable(trim(response.body), max_foreign_text_bytes);
     return {Status{.code = code}, fmt::format("HTTP {}{}{}", code, said.empty() ? "" : ": ", said)};
   }
   auto details = read_status(status);
@@ -66,7 +72,7 @@ Error error_from_response(const HttpResponse& response, bool holds_secret) {
   auto message = status["message"].string();
   if (holds_secret && may_quote_values(code, message)) message = fields_only(code, status);
   if (message.empty()) return {std::move(details), fmt::format("HTTP {}", code)};
-  return {std::move(details), std::string(truncate_utf8(message, max_message_bytes))};
+  return {std::move(details), quotable(message, max_message_bytes)};
 }
 
 std::optional<Duration> retry_after(const HttpResponse& response) {

@@ -42,7 +42,9 @@ Url parse_url(std::string_view text, const std::string& default_scheme) {
   if (url.address.host.empty()) throw Error("has no host");
   const auto port =
       parsed->port().empty() ? default_port(url.scheme) : parse_port(std::string(parsed->port()));
-  if (!port || *port == 0) throw Error("has a port that is not from 1 to 65535");
+  // Boost 1.81 ends a port at its first letter, and takes the rest for the path.
+  const bool has_letters = !url.path.empty() && !url.path.starts_with('/');
+  if (!port || *port == 0 || has_letters) throw Error("has a port that is not from 1 to 65535");
   url.address.port = *port;
   if (parsed->has_query() || parsed->has_fragment()) throw Error("must not have a query or a fragment");
   while (url.path.ends_with('/')) url.path.pop_back();

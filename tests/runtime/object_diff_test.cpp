@@ -25,6 +25,8 @@ TEST_CASE("A diff shows that a credential changes, and never its value") {
              "{kind: Secret, data: {same: hush, k: hush2}}") == "- data.k: (masked)\n+ data.k: (masked)\n");
   for (const auto* after :
        {"status: {tokenStatus: {tokens: [{value: hush}]}}", "env: [{name: DB_PASSWORD, value: hush}]",
+        "requestHeadersToAdd: {X-Key: hush}", "httpHeaders: [{name: Authorization, value: hush}]",
+        "url: https://u:hush@a.test/?sig=hush",
         "metadata: {annotations: {kubectl.kubernetes.io/last-applied-configuration: hush}}"}) {
     CHECK_THAT(diff("{}", after), Catch::Contains("(masked)") && !Catch::Contains("hush"));
   }

@@ -5,6 +5,7 @@
 #include <troupe/actors/modelmesh/rpc/etcd.hpp>
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
+#include <troupe/base/redaction.hpp>
 
 namespace troupe::modelmesh {
 namespace {
@@ -16,6 +17,17 @@ constexpr auto watch_method = "/etcdserverpb.Watch/Watch";
 constexpr int page_size = 1000;
 constexpr Duration after_failed_list = 3s;
 constexpr Duration after_closed_watch = 1s;
+
+/// A server or a proxy may repeat a credential in a complaint, and complaints are logged.
+RpcReply without_secret(RpcReply reply, const std::string& secret) {
+  if (reply.code != RpcCode::ok) reply.body = mask_secrets(std::move(reply.body), {secret});
+  return reply;
+}
+
+std::string token_of(const Etcd::Session& session) {
+  const auto token = session.metadata.find("token");
+  return token == session.metadata.end() ? "" : token->second;
+}
 
 Task<RpcReply> ask(const Etcd::Session& session, const char* method,
                    const google::protobuf::MessageLite& request) {
@@ -151,7 +163,8 @@ Task<std::int64_t> list(const Etcd::Session& session, Folder& folder) {
   request.set_limit(page_size);
   request.set_keys_only(!folder.needs_values());
   for (bool first = true;; first = false) {
-    const auto page = parsed<wire::RangeReply>(co_await ask(session, range_method, request), range_method);
+    const auto reply = without_secret(co_await ask(session, range_method, request), token_of(session));
+    const auto page = parsed<wire::RangeReply>(reply, range_method);
     if (first) {
       request.set_revision(page.header().revision());
       folder.begin_list(request.revision());
@@ -194,7 +207,7 @@ Task<> follow(std::shared_ptr<Etcd> etcd, std::shared_ptr<Folder> folder) {
       const auto revision = co_await list(*session, *folder);
       if (!std::exchange(last_problem, "").empty())
         log::info("etcd answers again", {{"prefix", folder->path()}});
-      const auto end = co_await watch(*session, folder, revision);
+      const auto end = without_secret(co_await watch(*session, folder, revision), token_of(*session));
       log::debug("a watch of etcd ended", {{"prefix", folder->path()}, {"reason", end.body}});
     } catch (const Error& error) {
       if (session) etcd->failed(*session);
@@ -213,7 +226,7 @@ Task<std::string> token_for(const Etcd::Session& session, const EtcdConfig& conf
   wire::LogInRequest request;
   request.set_name(config.user);
   request.set_password(config.password);
-  const auto reply = co_await ask(session, log_in_method, request);
+  const auto reply = without_secret(co_await ask(session, log_in_method, request), config.password);
   if (reply.code == RpcCode::failed_precondition && reply.body.contains("authentication is not enabled"))
     co_return "";
   co_return parsed<wire::LogInReply>(reply, log_in_method).token();

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <troupe/actors/core/cluster/cluster.hpp>
 #include <troupe/actors/modelmesh/names.hpp>
 #include <troupe/actors/modelmesh/rpc/etcd_config.hpp>
 
@@ -45,8 +46,7 @@ const std::string& value_in(const Secret& secret, const std::string& key, std::s
 }
 
 Connection connection_in(const Secret& secret) {
-  std::string_view text = value_in(secret, etcd_secret_key, etcd_secret_key);
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  const auto& text = value_in(secret, etcd_secret_key, etcd_secret_key);
   try {
     return decode<Connection>(Object::parse(text).view());
   } catch (const Error& error) {
@@ -70,12 +70,6 @@ std::optional<RpcTls> tls_of(const Secret& secret, const Connection& connection)
   return tls;
 }
 
-std::string address_of(std::string_view url) {
-  if (const auto scheme = url.find("://"); scheme != std::string_view::npos) url.remove_prefix(scheme + 3);
-  url = url.substr(0, url.find('/'));
-  return std::string(url.substr(url.rfind('@') + 1));
-}
-
 }  // namespace
 
 EtcdConfig read_etcd_config(const Secret& secret) {
@@ -84,7 +78,7 @@ EtcdConfig read_etcd_config(const Secret& secret) {
   EtcdConfig config{
       .user = connection.userid, .password = connection.password, .root_prefix = connection.root_prefix};
   for (const auto url : split(connection.endpoints, ',')) {
-    if (auto address = address_of(trim(url)); !address.empty())
+    if (auto address = host_of(trim(url)); !address.empty())
       config.members.push_back({{std::move(address)}, connection.override_authority, tls, true});
   }
   if (config.members.empty()) refuse(secret, "it names no endpoints");

@@ -10,6 +10,7 @@
 
 #include <troupe/actors/modelmesh/rpc/trust.hpp>
 #include <troupe/base/log.hpp>
+#include <troupe/base/redaction.hpp>
 
 namespace troupe::modelmesh {
 namespace {
@@ -213,8 +214,8 @@ class Network final : public RpcNetwork {
 
 const std::string& RpcReply::value(std::string_view method) const {
   if (code == RpcCode::ok) return body;
-  throw Error(
-      fmt::format("{}: gRPC status {}: {}", method, std::to_underlying(code), truncate_utf8(body, 1024)));
+  throw Error(fmt::format("{}: gRPC status {}: {}", method, std::to_underlying(code),
+                          truncate_utf8(redact(body), 1024)));
 }
 
 std::shared_ptr<RpcNetwork> grpc_network() { return std::make_shared<Network>(); }

@@ -4,6 +4,7 @@
 
 #include <troupe/actors/modelmesh/rpc/mesh_api.hpp>
 #include <troupe/base/error.hpp>
+#include <troupe/base/redaction.hpp>
 
 namespace troupe::modelmesh {
 namespace {
@@ -15,7 +16,9 @@ Enum known(int number) {
 }
 
 ModelReport read_model(const wire::ModelStatus& message) {
-  ModelReport report{known<LoadStatus>(message.status()), {message.errors().begin(), message.errors().end()}};
+  ModelReport report{known<LoadStatus>(message.status())};
+  // A failed download names its URL, which may be signed.
+  for (const auto& error : message.errors()) report.errors.push_back(redact(error));
   for (const auto& copy : message.copies())
     report.copies.push_back({copy.location(), known<LoadStatus>(copy.status()), copy.time()});
   return report;

@@ -3,6 +3,8 @@
 #include <troupe/actors/optimize/kinds/numbers.hpp>
 #include <troupe/actors/optimize/outside.hpp>
 #include <troupe/actors/optimize/trial/metric_sources.hpp>
+#include <troupe/base/redaction.hpp>
+#include <troupe/k8s/http/query.hpp>
 
 namespace troupe::optimize {
 namespace {
@@ -11,17 +13,24 @@ namespace {
 constexpr auto scrape_interval = 5s;
 constexpr auto prometheus_timeout = 30s;
 
-std::string api_url(std::string_view base, std::string_view endpoint) {
+/// Keeps the query of `url`, in which a gateway may want its key.
+std::string api_url(std::string_view url, std::string_view endpoint, std::string query = "") {
+  auto base = url.substr(0, url.find('?'));
+  if (base.size() < url.size()) query.append(query.empty() ? "" : "&").append(url.substr(base.size() + 1));
   while (base.ends_with('/')) base.remove_suffix(1);
-  return fmt::format("{}/api/v1/{}", base, endpoint);
+  return fmt::format("{}/api/v1/{}{}{}", base, endpoint, query.empty() ? "" : "?", query);
 }
 
-Object successful_body(const HttpResponse& response) {
+Object successful_body(const HttpResponse& response, std::string_view url) {
   auto body = json_body(response);
-  if (response.status / 100 != 2 || !body["data"] || body["status"].is("error"))
-    throw unexpected_answer("Prometheus", response,
-                            body ? quotable(body["error"].string()) : "not a JSON object");
-  return body;
+  if (response.status / 100 == 2 && body["data"] && !body["status"].is("error")) return body;
+  std::vector<std::string> keys;
+  if (const auto query = url.find('?'); query != std::string_view::npos) {
+    for (const auto& [name, value] : parse_query(fmt::format("/{}", url.substr(query))))
+      keys.push_back(value);
+  }
+  throw unexpected_answer("Prometheus", response,
+                          body ? quotable(mask_secrets(body["error"].string(), keys)) : "not a JSON object");
 }
 
 struct Scrapes {
@@ -31,8 +40,9 @@ struct Scrapes {
 
 Task<Scrapes> read_scrapes(Context& ctx, const MetricQuery& query) {
   // Dropped targets can outweigh the active ones a thousand times.
-  const auto body = successful_body(co_await ctx.http(api_url(query.url, "targets?state=active"), {},
-                                                      limited_to(prometheus_timeout, false)));
+  const auto response = co_await ctx.http(api_url(query.url, "targets", "state=active"), {},
+                                          limited_to(prometheus_timeout, false));
+  const auto body = successful_body(response, query.url);
   Scrapes scrapes;
   for (const auto target : body["data"]["activeTargets"].elements()) {
     const auto scraped = target["health"].is("up") ? parse_time(target["lastScrape"].string()) : MicroTime();
@@ -48,13 +58,12 @@ Task<Scrapes> read_scrapes(Context& ctx, const MetricQuery& query) {
 /// Nothing where Prometheus has no single number.
 Task<std::optional<double>> evaluate_at(Context& ctx, const std::string& base, const std::string& expression,
                                         std::string time) {
-  const auto url = api_url(base, "query");
   const auto form = form_encode({{"query", expression}, {"time", time}});
   const auto options = limited_to(prometheus_timeout, false);
-  auto response = co_await ctx.http(url, form_post(form), options);
-  if (response.status == 405) response = co_await ctx.http(url + "?" + form, {}, options);
+  auto response = co_await ctx.http(api_url(base, "query"), form_post(form), options);
+  if (response.status == 405) response = co_await ctx.http(api_url(base, "query", form), {}, options);
 
-  const auto body = successful_body(response);
+  const auto body = successful_body(response, base);
   const auto type = body["data"]["resultType"];
   auto sample = body["data"]["result"];
   if (type.is("vector")) {

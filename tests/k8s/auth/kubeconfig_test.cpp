@@ -110,6 +110,8 @@ TEST_CASE("a wrong kubeconfig gets one line that names the file and the key, and
       {kubeconfig("server: 'ftp://secret'"), "server must start with"},
       {kubeconfig("server: 'https://a b/secret'"), "server is not a valid URL"},
       {kubeconfig("server: 'https://a.test:65536'"), "server has a port"},
+      {kubeconfig("server: 'https://a.test:64x3'"), "server has a port"},
+      {kubeconfig("server: 'https://me:secret/x@a.test'"), "server has a port"},
       {with_cluster("proxy-url: 'ftp://me:secret@p.test'"), "proxy-url must start with"},
       {with_cluster("certificate-authority: a, certificate-authority-data: YQ=="), "are both set"},
       {with_cluster("certificate-authority: a, insecure-skip-tls-verify: true"),
