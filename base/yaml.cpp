@@ -15,14 +15,19 @@
 
 #include <troupe/base/error.hpp>
 #include <troupe/base/text.hpp>
+#include <troupe/base/utf8.hpp>
 #include <troupe/base/yaml.hpp>
 
 namespace troupe {
 namespace {
 
-/// What anchors and aliases may copy in one text, in bytes of memory, beyond a multiple of its size.
-constexpr std::size_t copy_allowance = std::size_t{16} << 20;
+/// What anchors and aliases may copy in one text, in bytes of memory.
+constexpr std::size_t copy_allowance = std::size_t{32} << 20;
 constexpr std::size_t bytes_per_node = 64;
+/// Above the API server's 3 MiB for a request. yaml-cpp holds all the tokens of a flow collection at once,
+/// which can take 250 times their size.
+constexpr std::size_t max_document_bytes = std::size_t{4} << 20;
+constexpr std::string_view no_break_space = "\xC2\xA0";
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, text) != words.end();
@@ -72,6 +77,11 @@ Json resolve(const std::string& text) {
   return read_float(digits, negative).value_or(text);
 }
 
+/// As in text that was copied from a web page. YAML takes such a space for a letter.
+bool has_false_blank(std::string_view text) {
+  return text.starts_with(no_break_space) || text.contains(":" + std::string(no_break_space));
+}
+
 /// yaml-cpp turns the escapes `\N` and `\_` into Latin-1, not UTF-8.
 std::string with_escapes_repaired(std::string_view text) {
   std::string repaired;
@@ -115,6 +125,9 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
                 const std::string& text) override {
     line_ = mark.line;
+    const bool is_key = !open_.empty() && open_.back().node.value.is_object() && !open_.back().key;
+    if (is_key && tag == "?" && has_false_blank(text))
+      throw Error("there is a no-break space; use a plain one");
     add({.value = read_scalar(tag, text),
          .bytes = bytes_per_node + text.size(),
          .merge = tag == "?" && text == "<<"},
@@ -161,7 +174,7 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void charge(const Node& copied) {
-    if (copied.bytes > copy_budget_) throw Error("aliases expand too far");
+    if (copied.bytes > copy_budget_) throw Error("aliases expand too far: the limit is 32 MiB");
     copy_budget_ -= copied.bytes;
   }
 
@@ -231,18 +244,45 @@ struct Section {
   throw Error(fmt::format("invalid YAML at line {}: {}", line, cause));
 }
 
+/// Removes the first line, and the LF, CRLF or CR that ends it.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line(text.begin(),
+                              std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; }));
+  text.remove_prefix(line.size());
+  if (text.starts_with('\r')) text.remove_prefix(1);
+  if (text.starts_with('\n')) text.remove_prefix(1);
+  return line;
+}
+
+void check_characters(std::string_view line, int number) {
+  while (!line.empty()) {
+    const auto [point, size] = first_character(line);
+    if (size == 0) fail_at(number, "a character is not UTF-8; save the file as UTF-8");
+    if (point < ' ' && point != '\t')
+      fail_at(number, "control characters are not allowed; save the file as UTF-8");
+    line.remove_prefix(size);
+  }
+}
+
+/// The likely cause of a syntax error, if it is one that an editor does not show.
+std::string unseen_cause(const Section& section, int error_line) {
+  std::string_view text = section.text;
+  for (int number = section.first_line; number <= error_line && !text.empty(); ++number) {
+    auto line = take_line(text);
+    if (number < error_line - 1) continue;
+    line.remove_prefix(std::min(line.find_first_not_of(' '), line.size()));
+    if (line.starts_with('\t')) return fmt::format("; line {} is indented with a tab", number);
+    if (has_false_blank(line)) return fmt::format("; line {} has a no-break space", number);
+  }
+  return "";
+}
+
 std::vector<Section> split_sections(std::string_view text) {
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  if (text.ends_with('\n')) text.remove_suffix(1);
   std::vector<Section> sections(1);
-  int number = 0;
-  for (auto line : split(text, '\n')) {
-    ++number;
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    if (std::ranges::any_of(line,
-                            [](unsigned char byte) { return byte < ' ' && byte != '\t' && byte != '\r'; })) {
-      fail_at(number, "control characters are not allowed; save the file as UTF-8");
-    }
+  for (int number = 1; !text.empty(); ++number) {
+    const auto line = take_line(text);
+    check_characters(line, number);
     if (!line.starts_with("---")) {
       sections.back().text.append(line).push_back('\n');
       continue;
@@ -269,6 +309,8 @@ void read_section(const Section& section, std::size_t& copy_budget, std::vector<
     documents.push_back(*std::move(json));
     return;
   }
+  if (section.text.size() > max_document_bytes)
+    fail_at(section.first_line, "the document is over the limit of 4 MiB, and is not JSON");
   // Without the end marker, yaml-cpp takes a quote that is never closed as closed at the end of the text.
   std::istringstream stream(section.text + "...\n");
   const bool json_stream = trim(section.text).starts_with('{');
@@ -283,10 +325,11 @@ void read_section(const Section& section, std::size_t& copy_budget, std::vector<
       if (!document.is_null()) documents.push_back(std::move(document));
     }
   } catch (const YAML::Exception& error) {
+    if (error.msg == YAML::ErrorMsg::DOC_IN_SCALAR)
+      fail_at(section.first_line + builder.line(), "a quote here or below is never closed");
+    const int line = section.first_line + error.mark.line;
     // After a colon, yaml-cpp quotes the input.
-    const bool open_quote = error.msg == YAML::ErrorMsg::DOC_IN_SCALAR;
-    fail_at(section.first_line + (open_quote ? builder.line() : error.mark.line),
-            open_quote ? "a quote here or below is never closed" : error.msg.substr(0, error.msg.find(':')));
+    fail_at(line, error.msg.substr(0, error.msg.find(':')) + unseen_cause(section, line));
   } catch (const Error& error) {
     fail_at(section.first_line + builder.line(), error.what());
   }
@@ -328,7 +371,7 @@ void append_yaml(std::string& out, const Json& value, std::size_t indent) {
 }  // namespace
 
 std::vector<Json> parse_yaml_documents(std::string_view text) {
-  std::size_t copy_budget = copy_allowance + (bytes_per_node * text.size());
+  std::size_t copy_budget = copy_allowance;
   std::vector<Json> documents;
   for (const auto& section : split_sections(text)) read_section(section, copy_budget, documents);
   return documents;

@@ -15,6 +15,7 @@ void read_files(const ClusterConfig& config, Credentials& credentials, OnError o
       constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
       std::string_view text = content;
       if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+      if (text.contains('\0')) throw Error(file.string() + " is not plain text; save it as UTF-8");
       if (trim(text).empty()) throw Error(file.string() + " is empty");
       into = convert(text);
     } catch (const Error& error) {

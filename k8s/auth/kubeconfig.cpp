@@ -13,6 +13,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Parsing YAML can take 250 times its size in memory. One cluster with its certificates needs about 6 KiB.
+constexpr std::size_t max_untrusted_bytes = std::size_t{256} << 10;
+
 /// A cluster, user or context, with the file that declared it.
 struct Entry {
   ConfigFields fields;
@@ -122,6 +125,8 @@ class Kubeconfig {
   void add(std::string_view text, const fs::path& file, bool trusted) {
     files_ += (files_.empty() ? "" : ":") + file.string();
     try {
+      if (!trusted && text.size() > max_untrusted_bytes)
+        throw Error("a kubeconfig from an untrusted source is over the limit of 256 KiB");
       documents_.push_back(parse_yaml(text));
     } catch (const Error& error) {
       throw error.during(file.string());

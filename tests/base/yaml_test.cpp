@@ -33,7 +33,8 @@ TEST_CASE("JSON reads as YAML, also with its own escapes and as a stream") {
   CHECK(to_text(parse_yaml_documents("{\"a\": 1}\n{\"b\": 2}\n")) == R"([{"a":1},{"b":2}])");
 }
 
-TEST_CASE("a BOM and CRLF make no difference to YAML") {
+TEST_CASE("a BOM, CRLF and CR make no difference to YAML") {
+  CHECK(to_text(parse_yaml("# A comment.\ra: 1\r\rb: 2")) == R"({"a":1,"b":2})");
   CHECK(parse_yaml_documents("\xEF\xBB\xBF---\r\na: |\r\n  x\r\n  y\r\n---\r\nb: 'c'\r\n") ==
         parse_yaml_documents("a: |\n  x\n  y\n---\nb: c"));
 }
@@ -54,6 +55,11 @@ TEST_CASE("a YAML error gives the line and the cause, and no value") {
       {",", "unexpected text"},
       {"a: [hunter2", "end of sequence"},
       {"a: 1\nb: hunter2\x01", "line 2: control characters"},
+      {"a: 1\nb: hunter2\xE9", "line 2: a character is not UTF-8"},
+      {"a:\n\tb: hunter2\n\tc: 1", "is indented with a tab"},
+      {"a:\u00A0hunter2\nb: 1", "line 1 has a no-break space"},
+      {"a: 1\nb:\u00A0hunter2", "no-break space"},
+      {"a:\n\u00A0 b: hunter2", "line 2: there is a no-break space"},
   }));
   CAPTURE(yaml);
   CHECK_THROWS_WITH(parse_yaml(yaml), Contains(expected) && !Contains("hunter2"));
