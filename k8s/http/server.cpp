@@ -6,7 +6,6 @@
 
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
-#include <troupe/base/semaphore.hpp>
 #include <troupe/k8s/http/server_session.hpp>
 #include <troupe/k8s/http/url.hpp>
 
@@ -62,7 +61,6 @@ class HttpServer::Listener : public std::enable_shared_from_this<Listener> {
         options_(std::make_shared<const HttpServerOptions>(std::move(options))),
         socket_(listen_at(executor, options_->address)),
         port_(local_port(*socket_)),
-        slots_(options_->max_connections),
         handler_(std::move(handler)) {
     if (!options_->certificate_pem.empty() || !options_->key_pem.empty() ||
         !options_->client_ca_pem.empty()) {
@@ -102,9 +100,8 @@ class HttpServer::Listener : public std::enable_shared_from_this<Listener> {
  private:
   Task<> accept_all(int listening) {
     while (true) {
-      auto slot = co_await slots_.acquire();
       co_await socket_->wait(Socket::Direction::in, no_deadline);
-      const auto accepted = accept_one(listening, std::move(slot));
+      const auto accepted = co_await attempt(accept_one(listening));
       if (accepted) continue;
       log::warn("cannot accept a connection",
                 {{"address", options_->address}, {"error", accepted.error().what()}});
@@ -112,24 +109,64 @@ class HttpServer::Listener : public std::enable_shared_from_this<Listener> {
     }
   }
 
-  Result<void> accept_one(int listening, Handle slot) try {
-    const std::scoped_lock lock(mutex_);
-    if (!handler_) return {};
+  Task<> accept_one(int listening) {
     const int fd = ::accept4(listening, nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC);
-    if (fd < 0 && (errno == EAGAIN || errno == ECONNABORTED)) return {};
+    // EINVAL is from stop().
+    if (fd < 0 && (errno == EAGAIN || errno == ECONNABORTED || errno == EINVAL)) co_return;
     if (fd < 0) throw Error(system_message(errno));
     Socket socket(executor_, fd);
     socket.tune_for_http();
+    while (is_full() && !close_slowest([](const ServerSession&) { return true; })) co_await sleep_for(10ms);
+    serve(std::move(socket));
+  }
+
+  void serve(Socket socket) {
+    const std::scoped_lock lock(mutex_);
+    if (!handler_) return;
     auto tls = tls_ ? tls_->server_session() : nullptr;
     const auto session = std::make_shared<ServerSession>(executor_, options_, handler_, std::move(socket));
     sessions_.insert(session);
-    session->start(std::move(tls), [self = shared_from_this(), session, slot = std::move(slot)] {
-      const std::scoped_lock held(self->mutex_);
-      self->sessions_.erase(session);
-    });
-    return {};
-  } catch (...) {
-    return std::unexpected(current_error());
+    // `on_end` keeps this alive for as long as the session runs.
+    session->start(
+        std::move(tls),
+        [self = shared_from_this(), session] {
+          const std::scoped_lock held(self->mutex_);
+          self->sessions_.erase(session);
+        },
+        [this] { limit_unfinished_bodies(); });
+  }
+
+  bool is_full() {
+    const std::scoped_lock lock(mutex_);
+    return sessions_.size() >= options_->max_connections;
+  }
+
+  void limit_unfinished_bodies() {
+    std::size_t total = 0;
+    {
+      const std::scoped_lock lock(mutex_);
+      for (const auto& session : sessions_) total += session->unfinished_bytes();
+    }
+    if (total > options_->max_unfinished_bytes)
+      close_slowest([](const ServerSession& session) { return session.unfinished_bytes() > 0; });
+  }
+
+  /// Returns false if no such session waits for its peer.
+  bool close_slowest(bool (*eligible)(const ServerSession&)) {
+    std::shared_ptr<ServerSession> slowest;
+    auto earliest = no_deadline;
+    const std::scoped_lock lock(mutex_);
+    for (const auto& session : sessions_) {
+      const auto since = session->waiting_since();
+      if (since >= earliest || !eligible(*session)) continue;
+      slowest = session;
+      earliest = since;
+    }
+    if (!slowest) return false;
+    slowest->stop();
+    sessions_.erase(slowest);
+    log::debug("closed a slow client's connection to make room", {{"address", options_->address}});
+    return true;
   }
 
   LiveExecutor& executor_;
@@ -137,7 +174,6 @@ class HttpServer::Listener : public std::enable_shared_from_this<Listener> {
   std::shared_ptr<const HttpServerOptions> options_;
   std::optional<Socket> socket_;
   int port_;
-  Semaphore slots_;
   Fiber accepting_;
 
   std::mutex mutex_;

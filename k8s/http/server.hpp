@@ -17,8 +17,12 @@ struct HttpServerOptions {
   std::string client_ca_pem;  ///< If set, clients must show a certificate that it signed.
 
   std::size_t max_body_bytes = std::size_t{7} << 20;     ///< More is answered with 413.
-  std::size_t max_header_bytes = std::size_t{64} << 10;  ///< More is answered with 431.
-  std::size_t max_connections = 4096;                    ///< More wait to be accepted.
+  std::size_t max_header_bytes = std::size_t{16} << 10;  ///< More is answered with 431.
+  /// One more closes the connection whose peer has kept us waiting longest, so that slow clients cannot keep
+  /// others out. It waits only while all are being served.
+  std::size_t max_connections = 4096;
+  /// Of the bodies that are still coming, on all connections. More closes the oldest of them.
+  std::size_t max_unfinished_bytes = std::size_t{64} << 20;
   /// For a handshake, a whole request, or taking one piece of a response.
   Duration slow_client_timeout = 30s;
   Duration idle_timeout = 90s;            ///< Between the requests of a connection.

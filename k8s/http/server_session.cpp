@@ -8,6 +8,9 @@
 namespace troupe {
 namespace {
 
+/// Smaller ones are bounded by the number of connections, and are not worth counting.
+constexpr std::size_t large_body_bytes = std::size_t{16} << 10;
+
 HttpResponse text_response(int status, const std::string& text) {
   return {.status = status, .headers = {{"Content-Type", "text/plain; charset=utf-8"}}, .body = text + "\n"};
 }
@@ -43,9 +46,11 @@ ServerSession::ServerSession(Executor& executor, std::shared_ptr<const HttpServe
     : strand_(make_strand(executor)),
       options_(std::move(options)),
       connection_(std::in_place, std::move(socket)),
+      waiting_since_(executor.now()),
       handler_(std::move(handler)) {}
 
-void ServerSession::start(TlsSession tls, Job on_end) {
+void ServerSession::start(TlsSession tls, Job on_end, std::function<void()> on_large_body) {
+  on_large_body_ = std::move(on_large_body);
   on_end_ = std::move(on_end);
   strand_->post([self = shared_from_this(), tls = std::move(tls)]() mutable {
     self->fiber_ = Fiber(self->strand_, self->run(std::move(tls)));
@@ -74,12 +79,16 @@ void ServerSession::drop_handler_work() {
 
 Instant ServerSession::deadline() const { return strand_->executor().now() + options_->slow_client_timeout; }
 
+void ServerSession::begin_waiting_for_peer() { waiting_since_ = strand_->executor().now(); }
+
 Task<> ServerSession::run(TlsSession tls) {
   try {
     if (tls) co_await connection_->start_tls(std::move(tls), deadline());
     auto patience = deadline();
     while (!connection_->input().empty() || co_await connection_->fill(patience)) {
+      begin_waiting_for_peer();
       if (!co_await serve_request()) break;
+      begin_waiting_for_peer();
       patience = strand_->executor().now() + options_->idle_timeout;
     }
   } catch (...) {
@@ -91,6 +100,7 @@ Task<> ServerSession::run(TlsSession tls) {
 Task<bool> ServerSession::serve_request() {
   MessageReader reader(MessageReader::Expect::request, options_->max_header_bytes);
   auto request = co_await attempt(read_request(reader));
+  unfinished_bytes_ = 0;
   if (!request) {
     if (request.error().kind() != ErrorKind::status) throw Error(request.error());
     co_await refuse(request.error());
@@ -100,6 +110,7 @@ Task<bool> ServerSession::serve_request() {
   const bool http_1_1 = reader.head().http_1_1;
   const Framing framing{.http_1_1 = http_1_1, .keep_alive = http_1_1 && reader.connection_reusable()};
 
+  waiting_since_ = no_deadline;
   const Fiber watcher(strand_, stop_when_peer_leaves());
   auto response = co_await ask_handler(std::move(*request));
   std::string bytes;
@@ -131,12 +142,26 @@ Task<HttpRequest> ServerSession::read_request(MessageReader& reader) {
       head.content_length.value_or(0) <= options_->max_body_bytes) {
     co_await write("HTTP/1.1 100 Continue\r\n\r\n");
   }
-  auto body = co_await reader.read_all(*connection_, options_->max_body_bytes, limit);
+  auto body = co_await read_body(reader, limit);
   co_return HttpRequest{.method = std::move(head.method),
                         .target = std::move(head.target),
                         .headers = std::move(head.headers),
                         .body = std::move(body),
                         .stream = true};
+}
+
+Task<std::string> ServerSession::read_body(MessageReader& reader, Instant limit) {
+  const auto max_bytes = options_->max_body_bytes;
+  std::string body;
+  while (reader.head().content_length.value_or(body.size()) <= max_bytes) {
+    const auto piece = co_await reader.read_some(*connection_, limit);
+    if (piece.empty()) co_return body;
+    body += piece;
+    if (body.size() < large_body_bytes) continue;
+    unfinished_bytes_ = body.size();
+    on_large_body_();
+  }
+  throw Error(Status{.code = 413}, fmt::format("the body is over the limit of {} bytes", max_bytes));
 }
 
 Task<> ServerSession::refuse(const Error& error) {
@@ -166,6 +191,7 @@ Task<HttpResponse> ServerSession::ask_handler(HttpRequest request) {
 // If the stream fails, the connection closes with no last chunk, which tells the peer that the body is cut.
 Task<> ServerSession::write_stream(bool chunked) {
   while (true) {
+    waiting_since_ = no_deadline;
     const auto piece = co_await wait_for<std::string>([this](const Reply<std::string>& reply) {
       const std::scoped_lock lock(handler_mutex_);
       if (stream_) stream_->read(reply);
@@ -179,6 +205,7 @@ Task<> ServerSession::write_stream(bool chunked) {
 Task<> ServerSession::write(std::string_view bytes) {
   constexpr std::size_t piece_size = std::size_t{256} << 10;
   for (std::size_t start = 0; start < bytes.size(); start += piece_size) {
+    begin_waiting_for_peer();
     co_await connection_->write(bytes.substr(start, piece_size), deadline());
   }
 }

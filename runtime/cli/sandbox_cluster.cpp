@@ -48,6 +48,7 @@ HttpServerOptions server_options(const Certificate& certificate) {
           .certificate_pem = certificate.certificate_pem,
           .key_pem = certificate.key_pem,
           .max_body_bytes = max_body_bytes,
+          .max_header_bytes = std::size_t{64} << 10U,  // Selectors can make a long target.
           .too_large = refusal(413, "RequestEntityTooLarge",
                                fmt::format("Request entity too large: limit is {}", max_body_bytes))};
 }

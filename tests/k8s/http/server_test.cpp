@@ -103,7 +103,31 @@ TEST_CASE_METHOD(Live, "an HTTP/1.0 client gets a stream without chunks") {
   CHECK_THAT(wire.read_to_end(), EndsWith("Connection: close\r\n\r\nab"));
 }
 
-TEST_CASE_METHOD(Live, "connections past the limit wait for one to leave, which cancels its handler") {
+TEST_CASE_METHOD(Live, "a connection past the limit takes the place of the slowest, and never of a watch") {
+  const Feed feed;
+  const RecordingServer server(executor,
+                               {.max_connections = 3, .slow_client_timeout = 1h, .idle_timeout = 1h},
+                               [feed](const auto& request) {
+                                 return request.target == "/watch" ? HttpResponse{.stream = feed.stream()}
+                                                                   : HttpResponse{.body = "ok"};
+                               });
+  auto watch = Wire::to_port(server.port());
+  watch.write("GET /watch HTTP/1.1\r\n\r\n");
+  watch.read_message();
+  auto slowest = Wire::to_port(server.port());
+  auto later = Wire::to_port(server.port());
+  later.write(get);
+  REQUIRE(later.read_message() == ok_reply("ok"));
+
+  CHECK(answer_to(server, get) == ok_reply("ok"));
+  CHECK(slowest.read_to_end().empty());
+  later.write(get);
+  CHECK(later.read_message() == ok_reply("ok"));
+  CHECK_FALSE(feed.dropped());
+}
+
+TEST_CASE_METHOD(Live,
+                 "while all are being served a connection waits for one to leave, and so cancel its work") {
   const auto handler = std::make_shared<NeverAnswers>();
   const HttpServer server(executor, {.max_connections = 1}, handler);
   auto first = Wire::to_port(server.port());
