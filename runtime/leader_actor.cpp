@@ -2,6 +2,8 @@
 
 #include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/runtime/leader_actor.hpp>
+#include <troupe/runtime/preparation.hpp>
+#include <troupe/runtime/server_readiness.hpp>
 
 namespace troupe {
 namespace {
@@ -87,11 +89,26 @@ Task<std::vector<Kind>> LeaderActor::missing_kinds() {
   co_return missing;
 }
 
+Task<> LeaderActor::prepare() {
+  const auto preparation = preparation_of(family_->family);
+  if (!preparation) co_return;
+  co_await await_server_readiness(*hub_->client());
+  auto family = co_await preparation(*hub_->client(), [this] { publish(standing_by); });
+  if (family.options().namespaces.empty()) family.options().namespaces = family_->family.options().namespaces;
+  family_ = std::make_shared<const HostedFamily>(family_->host, std::move(family), family_->managers);
+}
+
 Task<> LeaderActor::live() {
+  if (const auto prepared = co_await attempt(prepare()); !prepared)
+    co_return publish(failed, prepared.error().what());
   const auto& name = family_->family.name();
-  if (const auto problem = co_await check_required_crds())
-    co_return publish(failed, problem->during("check crd whether exist failed").what());
+  if (co_await check_required_crds()) {
+    co_await await_server_readiness(*hub_->client());
+    if (const auto problem = co_await check_required_crds())
+      co_return publish(failed, problem->during("check crd whether exist failed").what());
+  }
   auto missing = co_await missing_kinds();
+  if (!missing.empty()) co_await await_server_readiness(*hub_->client());
   for (auto waited = 0ns; !missing.empty() && waited < wait_for_crds; waited += crd_poll) {
     co_await sleep_for(crd_poll);
     missing = co_await missing_kinds();

@@ -43,6 +43,7 @@ class LeaderActor {
 
  private:
   Task<> live();
+  Task<> prepare();
   Task<std::vector<Kind>> missing_kinds();
   Task<std::optional<Error>> check_required_crds();
   void lead_until(Instant until);

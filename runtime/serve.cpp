@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
 #include <troupe/runtime/admin/endpoint.hpp>
+#include <troupe/runtime/hub_config.hpp>
 #include <troupe/runtime/probes.hpp>
 #include <troupe/runtime/rehearsal.hpp>
 #include <troupe/runtime/serve.hpp>
@@ -26,15 +26,6 @@ std::string new_identity(Executor& executor) {
   const auto hex = fmt::format("{:016x}{:016x}", executor.random(), executor.random());
   return fmt::format("{}_{}-{}-4{}-a{}-{}", hostname.data(), hex.substr(0, 8), hex.substr(8, 4),
                      hex.substr(13, 3), hex.substr(17, 3), hex.substr(20));
-}
-
-ClusterConfig hub_config(const RunOptions& options, const StringMap& environment) {
-  // Credentials that were merely found are not sent to another server.
-  if (!options.server.empty() && options.kubeconfig.empty()) return {.server = options.server};
-  auto config = load_cluster_config(
-      {.kubeconfig = options.kubeconfig, .context = options.context, .environment = environment});
-  if (!options.server.empty()) config.server = options.server;
-  return config;
 }
 
 ManagerOptions manager_options(const RunOptions& options, const StringMap& environment) {

@@ -1,12 +1,9 @@
 // The original's flags, variables and defaults file.
-#include <cstdlib>
-
 #include <troupe/actors/modelmesh/host/startup.hpp>
 #include <troupe/actors/modelmesh/modelmesh.hpp>
+#include <troupe/base/lookup.hpp>
 #include <troupe/k8s/auth/kubeconfig.hpp>
-#include <troupe/k8s/auth/live_network.hpp>
-#include <troupe/k8s/client/client.hpp>
-#include <troupe/runtime/signals.hpp>
+#include <troupe/runtime/preparation.hpp>
 
 namespace troupe::modelmesh {
 namespace {
@@ -16,29 +13,24 @@ std::optional<std::string> text_if_present(const std::filesystem::path& file) {
   return std::filesystem::exists(file, ignored) ? std::optional(read_file(file)) : std::nullopt;
 }
 
-using Errand = std::function<Task<>(Client&)>;
+/// What is asked of the cluster before the family runs.
+struct Start {
+  Options options;
+  StringMap environment;
+  bool alone = false;
+  bool locks_for_life = false;
 
-Task<> run_and_tell(Task<> task, Result<void>& result, StopSignals& signals) {
-  result = co_await attempt(std::move(task));
-  signals.interrupt();
-}
-
-/// Runs `errand` to its end, on a connection of its own. A signal meanwhile is a clean stop.
-void run_now(const RunOptions& run, const StringMap& environment, const Errand& errand) {
-  const auto cluster =
-      load_cluster_config({.kubeconfig = run.kubeconfig, .context = run.context, .environment = environment});
-  StopSignals signals;
-  Result<void> result;
-  LiveExecutor executor;
-  const auto strand = make_strand(executor);
-  const auto client =
-      std::make_shared<Client>(executor, LiveNetwork(executor, environment).connect(cluster), Metrics());
-  const auto fiber = std::make_shared<Fiber>();
-  strand->post([&, fiber] { *fiber = Fiber(strand, run_and_tell(errand(*client), result, signals)); });
-  if (signals.wait()) std::_Exit(0);
-  strand->post([fiber, client] { fiber->cancel(); });
-  if (!result) throw Error(result.error());
-}
+  Task<Family> operator()(Client& hub, std::function<void()> stand_by) const {
+    // Beside other families a bad configuration is waited out, and the family says for what.
+    if (alone) co_await check_start(hub, options);
+    const auto fitted = co_await fit_to_cluster(hub, options, environment);
+    if (locks_for_life) {
+      stand_by();
+      co_await lead_for_life(hub, {options.ns, value_of(environment, "POD_NAME")});
+    }
+    co_return make_family(fitted);
+  }
+};
 
 class Configuration {
  public:
@@ -73,23 +65,16 @@ class Configuration {
     if (run.leader_elect && election_ != "lease" && election_ != "life")
       throw Error("--leader-elect-type must be lease or life");
     const bool for_life = run.leader_elect && election_ == "life";
-    if (for_life) run.leader_elect = false;
+    // The lock holds back no other family, so those still need their Leases.
+    if (for_life && program.runs_one_family()) run.leader_elect = false;
     run.validate();
     if (program.runs_one_family() && run.leader_election_namespace.empty())
       run.leader_election_namespace = options.ns;
 
-    if (!program.describing()) {
+    if (!program.describing())
       options.defaults = defaults_->given() ? read_file(defaults_file_) : text_if_present(defaults_file_);
-      const auto pod = environment.find("POD_NAME");
-      run_now(run, environment, [&](Client& client) -> Task<> {
-        // Beside other families this must not end the process. The family then waits, and says for what.
-        if (program.runs_one_family()) co_await check_start(client, options);
-        options = co_await fit_to_cluster(client, options, environment);
-        if (for_life && !run.dry_run)
-          co_await lead_for_life(client, {options.ns, pod == environment.end() ? "" : pod->second});
-      });
-    }
     auto family = make_family(options);
+    set_preparation(family, Start{options, environment, program.runs_one_family(), for_life && !run.dry_run});
     if (for_life) family.options().extra_rights.push_back({"", {"pods"}, {"get", "delete"}});
     return family;
   }

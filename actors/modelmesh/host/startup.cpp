@@ -5,6 +5,7 @@
 #include <troupe/actors/modelmesh/runtimes/ownership.hpp>
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
+#include <troupe/base/lookup.hpp>
 #include <troupe/k8s/client/client.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
@@ -15,8 +16,8 @@ constexpr auto lock_name = "modelmesh-controller-leader-for-life-lock";
 constexpr Duration poll = 2s;
 
 std::string variable(const StringMap& environment, std::string_view name, std::string_view otherwise = "") {
-  const auto found = environment.find(name);
-  return found == environment.end() || found->second.empty() ? std::string(otherwise) : found->second;
+  const auto value = value_of(environment, name);
+  return value.empty() ? std::string(otherwise) : value;
 }
 
 /// A Deployment's pod is called DEPLOYMENT-TEMPLATE-RANDOM.
@@ -35,7 +36,8 @@ Task<Result<std::optional<Object>>> ask(Client& client, Kind kind, Key key) {
     auto found = co_await attempt(client.get(kind, key));
     if (found) co_return found;
     const auto& error = found.error();
-    if (!error.no_answer() && error.status().code != 429 && error.status().code < 500) co_return found;
+    const int code = error.status().code;
+    if (!error.no_answer() && code != 401 && code != 429 && code < 500) co_return found;
     log::warn("cannot reach the cluster; retrying", {{"error", error.what()}});
   }
 }
@@ -129,7 +131,9 @@ Task<Options> fit_to_cluster(Client& client, Options options, StringMap environm
 
 Task<> lead_for_life(Client& client, Key pod) {
   if (pod.name.empty()) throw Error("--leader-elect-type=life needs POD_NAME");
-  const auto own = co_await client.get(kinds::pod, pod);
+  const auto found = co_await ask(client, kinds::pod, pod);
+  if (!found) throw Error(found.error());
+  const auto& own = *found;
   if (!own) throw Error(fmt::format("there is no Pod {}, which POD_NAME names", pod.str()));
   log::info("waiting for the lock", {{"configmap", lock_name}});
   for (;;) {

@@ -1,4 +1,4 @@
-// What the process asks of the cluster before the family is declared.
+// What is asked of the cluster before the family runs.
 #pragma once
 
 #include <troupe/actors/modelmesh/options.hpp>
