@@ -1,11 +1,12 @@
 #include <troupe/actors/core/cluster/cluster.hpp>
+#include <troupe/base/redaction.hpp>
 
 namespace troupe {
 
 std::string host_of(std::string_view url) {
   if (const auto scheme = url.find("://"); scheme != std::string_view::npos) url.remove_prefix(scheme + 3);
-  url = url.substr(0, url.find_first_of("/?#"));
-  return std::string(url.substr(url.rfind('@') + 1));
+  url = without_userinfo(url);
+  return std::string(url.substr(0, url.find_first_of("/?#")));
 }
 
 Cluster::Cluster(Executor& executor, Network& network, Metrics metrics, const ClusterConfig& config,

@@ -11,6 +11,7 @@ constexpr Duration first_retry = 250ms;
 constexpr Duration longest_retry = 4s;
 // Keeps a stream of failing requests from becoming a stream of probes.
 constexpr Duration min_probe_gap = 1s;
+constexpr Duration min_rewatch_gap = 30s;
 
 }  // namespace
 
@@ -27,8 +28,12 @@ void ShardActor::spawn(Watched& watched) {
   const auto on_crash = [self = self_, cache = watched.cache.get()](const Error& error) {
     self.send(WatchCrashed{cache, error});
   };
-  watched.actor =
-      Actor<WatchActor>::spawn(self_.executor(), on_crash, client_, watched.cache, options_.watches);
+  watched.actor = Actor<WatchActor>::spawn(self_.executor(), on_crash, client_, watched.cache,
+                                           options_.watches, on_went_back());
+}
+
+std::function<void()> ShardActor::on_went_back() const {
+  return [self = self_, known = restores_] { self.send(WentBack{known}); };
 }
 
 void ShardActor::receive(Watch message) { spawn(watched_.emplace_back(std::move(message.cache))); }
@@ -51,7 +56,29 @@ void ShardActor::receive(RestartWatch message) {
 }
 
 void ShardActor::receive(Suspect /*message*/) {
-  if (!probing_ && healthy_.value_or(false)) start();
+  if (!healthy_.value_or(false)) return;
+  suspects_watches_ = true;
+  if (!probing_) start();
+}
+
+// A watch of a quiet kind cannot tell by itself: the restored cluster may already have passed its version.
+void ShardActor::receive(WentBack message) {
+  if (message.known_restores != restores_) return;
+  ++restores_;
+  log::warn("a cluster has gone back to an older state; listing all anew", {{"cluster", options_.name}});
+  for (const auto& watched : watched_) {
+    if (watched.actor) watched.actor.send(WatchActor::Relist{on_went_back()});
+  }
+}
+
+void ShardActor::rewatch_if_due() {
+  const auto now = self_.executor().now();
+  if (!suspects_watches_ || now < next_rewatch_) return;
+  suspects_watches_ = false;
+  next_rewatch_ = now + min_rewatch_gap;
+  for (const auto& watched : watched_) {
+    if (watched.actor) watched.actor.send(WatchActor::Rewatch{});
+  }
 }
 
 Task<> ShardActor::watch_health() {
@@ -67,10 +94,12 @@ Task<> ShardActor::watch_health() {
       continue;
     }
     retry = first_retry;
+    rewatch_if_due();
     co_await sleep_for(min_probe_gap);
     probing_ = false;
     for (;;) {
-      const auto quiet_until = client_->requester().last_answer() + options_.probe_interval;
+      auto quiet_until = client_->requester().last_answer() + options_.probe_interval;
+      if (suspects_watches_) quiet_until = std::min(quiet_until, next_rewatch_);
       if (quiet_until <= executor.now()) break;
       co_await sleep_for(quiet_until - executor.now());
     }
@@ -98,6 +127,7 @@ void ShardActor::set_health(const std::optional<Error>& problem) {
   const auto was_healthy = std::exchange(healthy_, !problem);
   if (was_healthy == !problem) return;
   if (problem) {
+    suspects_watches_ = false;  // All reconnect when it is back.
     log::error("a cluster is unreachable; retrying",
                {{"cluster", options_.name}, {"error", problem->what()}});
   } else if (was_healthy.has_value()) {

@@ -34,6 +34,10 @@ class ShardActor {
   };
   /// A request got no answer.
   struct Suspect {};
+  /// A list was older than what its watch had seen.
+  struct WentBack {
+    int known_restores;
+  };
 
   ShardActor(ActorRef<ShardActor> self, std::shared_ptr<Client> client, ShardOptions options);
 
@@ -43,6 +47,7 @@ class ShardActor {
   void receive(const WatchCrashed& message);
   void receive(RestartWatch message);
   void receive(Suspect message);
+  void receive(WentBack message);
 
  private:
   struct Watched {
@@ -54,6 +59,8 @@ class ShardActor {
 
   std::vector<Watched>::iterator find(const Cache* cache);
   void spawn(Watched& watched);
+  std::function<void()> on_went_back() const;
+  void rewatch_if_due();
   Task<> watch_health();
   Task<std::optional<Error>> probe();
   void set_health(const std::optional<Error>& problem);
@@ -64,6 +71,10 @@ class ShardActor {
   std::vector<Watched> watched_;
   std::optional<bool> healthy_;
   bool probing_ = false;
+  /// What killed the connection of a request may have killed those of the watches, which would stay silent.
+  bool suspects_watches_ = false;
+  Instant next_rewatch_ = Instant::min();
+  int restores_ = 0;
   Fiber health_;
 };
 

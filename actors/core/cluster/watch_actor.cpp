@@ -22,26 +22,35 @@ std::string name_selector(std::string_view name) {
 
 class WatchActor::Feed final : public WatchSink {
  public:
-  Feed(WatchActor& actor, std::string scope)
+  Feed(WatchActor& actor, std::string scope, bool went_back = false)
       : actor_(actor),
         cache_(*actor.cache_),
         scope_(std::move(scope)),
+        went_back_(went_back),
         reflector_(*actor.client_, actor.query(scope_, cache_.spec().name), cache_.trim(), *this,
                    actor.options_) {
     restart();
   }
 
+  const std::string& scope() const { return scope_; }
+  bool watching() const { return watching_; }
   void restart() {
+    watching_ = false;
     fiber_.cancel();
     fiber_ = actor_.self_.run(reflector_.run());
   }
 
-  void begin_list() override { staged_.clear(); }
+  void begin_list() override {
+    watching_ = false;
+    staged_.clear();
+  }
   void list_item(const Object& object) override { cache_.stage(staged_, object); }
   void listed(std::string_view version, bool went_back) override {
     const auto resource = actor_.client_->discovery().known(cache_.spec().kind);
     const bool namespaced = resource ? resource->namespaced : cache_.namespaced();
-    cache_.listed(scope_, std::exchange(staged_, {}), version, went_back, namespaced);
+    cache_.listed(scope_, std::exchange(staged_, {}), version, std::exchange(went_back_, false) || went_back,
+                  namespaced);
+    if (went_back) actor_.on_went_back_();
     if (namespaced) actor_.self_.send(FirstListed{});
   }
   bool already_has(const Key& key, std::string_view version) override {
@@ -50,9 +59,13 @@ class WatchActor::Feed final : public WatchSink {
   void stored(Object object) override { cache_.observed(object, false); }
   void deleted(Object last_state) override { cache_.observed(last_state, true); }
   void reached(std::string_view version) override { cache_.reached(scope_, version); }
-  void unserved() override { cache_.set_unserved(scope_); }
+  void unserved() override {
+    watching_ = false;
+    cache_.set_unserved(scope_);
+  }
 
   void trouble(const Error* error) override {
+    watching_ = error == nullptr;
     const std::string text = error == nullptr ? "" : error->what();
     if (std::exchange(last_trouble_, text) == text) return;
     cache_.set_trouble(error);
@@ -67,6 +80,8 @@ class WatchActor::Feed final : public WatchSink {
   WatchActor& actor_;
   Cache& cache_;
   std::string scope_;
+  bool went_back_;  ///< Another feed has noticed it, and this one has not listed since.
+  bool watching_ = false;
   std::string last_trouble_;
   Store::Objects staged_;
   Reflector reflector_;
@@ -74,8 +89,13 @@ class WatchActor::Feed final : public WatchSink {
 };
 
 WatchActor::WatchActor(ActorRef<WatchActor> self, std::shared_ptr<Client> client,
-                       std::shared_ptr<Cache> cache, ReflectorOptions options)
-    : self_(std::move(self)), client_(std::move(client)), cache_(std::move(cache)), options_(options) {}
+                       std::shared_ptr<Cache> cache, ReflectorOptions options,
+                       std::function<void()> on_went_back)
+    : self_(std::move(self)),
+      client_(std::move(client)),
+      cache_(std::move(cache)),
+      options_(options),
+      on_went_back_(std::move(on_went_back)) {}
 
 WatchActor::~WatchActor() { cache_->on_doubt(nullptr); }
 
@@ -103,6 +123,17 @@ void WatchActor::receive(Reconnect /*message*/) {
   for (const auto& feed : feeds_) feed->restart();
   settling_.cancel();
   receive(Doubted{});
+}
+
+void WatchActor::receive(Rewatch /*message*/) {
+  for (const auto& feed : feeds_) {
+    if (feed->watching()) feed->restart();
+  }
+}
+
+void WatchActor::receive(Relist message) {
+  on_went_back_ = std::move(message.on_went_back);
+  for (auto& feed : feeds_) feed = std::make_unique<Feed>(*this, feed->scope(), true);
 }
 
 void WatchActor::receive(Doubted /*message*/) {

@@ -11,15 +11,23 @@ class WatchActor {
  public:
   /// The cluster is back: stop backing off, and leave connections that may be dead.
   struct Reconnect {};
+  /// Leave open watches, whose connections may be dead. Lists and back-offs go on.
+  struct Rewatch {};
+  /// The cluster has gone back: no version means anything, so list anew.
+  struct Relist {
+    std::function<void()> on_went_back;  ///< For the next time.
+  };
   struct Doubted {};
   struct FirstListed {};
 
   WatchActor(ActorRef<WatchActor> self, std::shared_ptr<Client> client, std::shared_ptr<Cache> cache,
-             ReflectorOptions options);
+             ReflectorOptions options, std::function<void()> on_went_back);
   ~WatchActor();
 
   void start();
   void receive(Reconnect message);
+  void receive(Rewatch message);
+  void receive(Relist message);
   void receive(Doubted message);
   void receive(FirstListed message);
 
@@ -33,6 +41,7 @@ class WatchActor {
   std::shared_ptr<Client> client_;
   std::shared_ptr<Cache> cache_;
   ReflectorOptions options_;
+  std::function<void()> on_went_back_;
   std::vector<std::unique_ptr<Feed>> feeds_;
   Fiber settling_;
 };
