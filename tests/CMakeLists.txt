@@ -60,7 +60,7 @@ endforeach()
 
 troupe_program(puppet runtime/cli/puppet tests troupe::troupe)
 target_include_directories(puppet PRIVATE ${PROJECT_SOURCE_DIR})
-add_dependencies(cli_test troupe troupe_testing widget puppet)
+add_dependencies(cli_test troupe troupe_testing widget puppet stand_in_mesh)
 set_property(SOURCE runtime/cli/programs.cpp PROPERTY COMPILE_DEFINITIONS
   TROUPE_PROGRAM="$<TARGET_FILE:troupe>" WIDGET_PROGRAM="$<TARGET_FILE:widget>" PUPPET_PROGRAM="$<TARGET_FILE:puppet>"
   SCRIPTS_FOLDER="${PROJECT_SOURCE_DIR}/scripts")

@@ -113,15 +113,17 @@ class FaultProxy:
         sockets.register(link.client, select.POLLIN)
         sockets.register(server, select.POLLIN)
         while not link.reset:
-            for descriptor, _ in sockets.poll():
-                from_client = descriptor == link.client.fileno()
-                data = (link.client if from_client else server).recv(1 << 16)
-                arrived = time.time()
-                self._flowing.wait()
+            sockets.poll()
+            # Bytes are read only after they have been held, so that a request is not dated by its last part.
+            arrived = time.time()
+            self._flowing.wait()
+            for descriptor, _ in sockets.poll(0):
+                if from_client := descriptor == link.client.fileno():
+                    time.sleep(self.delay)
+                data = (link.client if from_client else server).recv(1 << 18)
                 if not data or link.half_open or link.reset:
                     return
                 if from_client:
-                    time.sleep(self.delay)
                     link.arrived.append(arrived)
                     link.forwarded.append(time.time())
                 (server if from_client else link.client).sendall(data)

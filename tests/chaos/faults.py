@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 
 from control_plane import wait_until
 from ledger import insist
-from toolbox import ToolError
 from world import REPLICAS, World
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
@@ -138,11 +137,9 @@ class Faults:
     def _depose(self, fault: str, number: signal.Signals) -> str:
         """Signals the leader, and waits until the other replica has its Leases."""
         world = self.world
-        name = world.leader()
+        wait_until(lambda: all(each.passes_probe("/readyz") for each in world.replicas.values()), "readiness")
+        name, leases = world.leader()
         (other,) = set(REPLICAS) - {name}
-        wait_until(lambda: world.replicas[other].passes_probe("/readyz"), f"{other} to stand by")
-        if not (leases := world.replicas[name].leases()):
-            raise ToolError(f"{name} lost its Leases with no fault")
         signalled = time.time()
         world.replicas[name].send(number)
         taken: dict[str, float] = {}

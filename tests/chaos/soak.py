@@ -12,12 +12,14 @@ from world import World
 SAMPLES = 90
 Sample = dict[str, float]
 # How far the median may rise. Work in progress moves the counts by a few.
-ALLOWED_RISE = {"RSS in MB": 1, "sockets": 4, "threads": 2, "timers": 8, "actors": 4}
+ALLOWED_RISE = {"RSS in MB": 1, "anonymous MB": 0.5, "sockets": 4, "threads": 2, "timers": 8, "actors": 4}
 
 
 def sample(replica: Replica) -> Sample:
     return {
         "RSS in MB": replica.rss_mb(),
+        # A system that is short of memory drops the program's own pages from RSS, which would hide a leak.
+        "anonymous MB": replica.status("RssAnon") * 1024 / 1e6,
         "sockets": replica.sockets(),
         "threads": replica.status("Threads"),
         "timers": replica.series("troupe_timers")[""],
@@ -55,7 +57,7 @@ def soak(world: World, minutes: float, per_second: float) -> None:
     for name, taken in samples.items():
         print(f"{name}, with {len(world.replicas[name].leases())} Leases: the median of each third")
         for measure in ALLOWED_RISE:
-            print(f"  {measure:<12}" + "".join(f"{median:8.1f}" for median in thirds(taken, measure)))
+            print(f"  {measure:<14}" + "".join(f"{median:8.2f}" for median in thirds(taken, measure)))
         world.problems += (f"{name}: {problem}" for problem in growth(taken))
     if (models := world.models_in_mesh()) > ModelMesh.population:
         world.problems.append(f"the mesh has {models} models for {ModelMesh.population} Predictors")

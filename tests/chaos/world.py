@@ -115,10 +115,16 @@ class World:
         replica = self.replicas[name] = Replica(program, place)
         wait_until(lambda: replica.passes_probe("/healthz"), f"{name} to start")
 
-    def leader(self) -> str:
-        """Each family has a Lease of its own. This replica holds the most."""
-        wait_until(lambda: any(replica.leases() for replica in self.replicas.values()), "a leader")
-        return max(self.replicas, key=lambda name: len(self.replicas[name].leases()))
+    def leader(self) -> tuple[str, set[str]]:
+        """Each family has a Lease of its own. Gives the replica that holds the most, and those."""
+        held: dict[str, set[str]] = {}
+
+        def any_held() -> bool:
+            held.update({name: replica.leases() for name, replica in self.replicas.items()})
+            return any(held.values())
+
+        wait_until(any_held, "a leader")
+        return max(held.items(), key=lambda item: len(item[1]))
 
     def hub_identity(self) -> ssl.SSLContext:
         identity = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
