@@ -134,7 +134,7 @@ CLUSTER_SCENARIO("Without KMM the drivers are in Error, and become Ready when it
   scenario.settle();  // Fails unless the family is running.
   CHECK(site.children().empty());
 
-  scenario.install({stand_in_crd(module_kind)});
+  scenario.install({stand_in_for(module_kind)});
   WITHIN(30s, site.both_ready());
   CHECK(site.tags(efa_module) == Lines{"linux-4.18"});
 }
@@ -150,9 +150,9 @@ SIMULATED_SCENARIO("APIs that come hours later are used within 30 s, and the rul
   CHECK(site.condition(gdrdrv_kind) == "Ready");
   for (const auto& child : site.children()) CHECK_THAT(child, Contains("gdrdrv"));
 
-  scenario.install({stand_in_crd(community_rule_kind), stand_in_crd(scc_kind)});
+  scenario.install({stand_in_for(community_rule_kind), stand_in_for(scc_kind)});
   WITHIN(31s, (site.both_ready() && site.cluster.list(scc_kind).size() == 2));
-  scenario.install({stand_in_crd(openshift_rule_kind)});
+  scenario.install({stand_in_for(openshift_rule_kind)});
   scenario.let_pass(1min);
   CHECK(site.cluster.list(openshift_rule_kind, "").empty());
 }
@@ -166,7 +166,7 @@ SIMULATED_SCENARIO("Where both groups are served the rule is OpenShift's") {
 SIMULATED_SCENARIO("A driver can be deleted after the other operators have been removed") {
   const Site site(scenario);
   site.converge();
-  for (const auto& kind : openshift_kinds) scenario.uninstall(stand_in_crd(kind));
+  for (const auto& kind : openshift_kinds) scenario.uninstall(stand_in_for(kind));
   site.cluster.remove(efa_kind, {.name = "ocp"});
   EVENTUALLY(!site.driver(efa_kind));
 }

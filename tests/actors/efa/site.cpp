@@ -1,5 +1,7 @@
 #include "tests/actors/efa/site.hpp"
 
+#include "tests/support/stand_in_crd.hpp"
+
 namespace troupe::test {
 namespace {
 
@@ -74,27 +76,14 @@ Json node(const std::string& name, const StringMap& labels) {
   return object;
 }
 
-Json stand_in_crd(const Kind& kind) {
-  const auto plural = to_lower(kind.name) + (kind == scc_kind ? "" : "s");
-  return parse_yaml(fmt::format(R"(
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {{name: {0}.{1}}}
-spec:
-  group: {1}
-  names: {{plural: {0}, kind: {2}}}
-  scope: {3}
-  versions:
-  - {{name: {4}, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}
-)",
-                                plural, kind.group(), kind.name,
-                                kind == scc_kind || kind == community_rule_kind ? "Cluster" : "Namespaced",
-                                kind.version()));
+Json stand_in_for(const Kind& kind) {
+  if (kind == scc_kind) return stand_in_crd(kind, "Cluster", "securitycontextconstraints");
+  return stand_in_crd(kind, kind == community_rule_kind ? "Cluster" : "Namespaced");
 }
 
 std::vector<Json> crds_with(const std::vector<Kind>& others) {
   auto crds = efa::crds();
-  for (const auto& kind : others) crds.push_back(stand_in_crd(kind));
+  for (const auto& kind : others) crds.push_back(stand_in_for(kind));
   return crds;
 }
 
@@ -103,7 +92,7 @@ Site::Site(Scenario& scenario, const std::vector<Json>& crds)
   scenario.watch_all_namespaces();
   scenario.use_generated_roles();
   for (const auto& kind : other_kinds) {
-    const auto stand_in = stand_in_crd(kind);
+    const auto stand_in = stand_in_for(kind);
     const auto is_its = [&](const Json& crd) {
       return crd["metadata"]["name"] == stand_in["metadata"]["name"];
     };

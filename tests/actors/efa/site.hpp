@@ -50,8 +50,8 @@ Json node(const std::string& name, const StringMap& labels);
 
 /// `body` is YAML, such as "spec: {openShift: false}".
 Json manifest(const Kind& kind, const Key& key, std::string_view body = "{}");
-/// A CRD for one of the other operators' kinds that takes any field.
-Json stand_in_crd(const Kind& kind);
+/// The stand_in_crd() of one of the other operators' kinds, with its scope and plural.
+Json stand_in_for(const Kind& kind);
 /// Ours, and stand-ins for those kinds.
 std::vector<Json> crds_with(const std::vector<Kind>& others);
 inline const std::vector openshift_kinds{module_kind, scc_kind, openshift_rule_kind};

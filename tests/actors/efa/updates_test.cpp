@@ -150,6 +150,27 @@ SIMULATED_SCENARIO("While a node is waited for, edits delete nothing, and they a
   CHECK(!site.cluster.get(scc_kind, efa_scc));
 }
 
+SIMULATED_SCENARIO("A record of the applied spec opens as it has always been stored") {
+  const Site site(scenario);
+  site.converge();
+  scenario.kill();
+  site.edit(kinds::daemon_set, efa_plugin, "spec: {template: {spec: {nodeSelector: {half: applied}}}}");
+  // The version is an older one, and the selector was being changed. Other keys are a later release's.
+  site.edit(efa_kind, {.name = "ocp"}, R"(
+metadata:
+  annotations:
+    ocp-efa-operator.fms.io/applied-spec: '{"awsEfaInstallerVer":"1.26.1",
+      "devicePluginServiceAccount":"ocp-efa-operator-efa-device-plugin-sa",
+      "efaDevicePluginImage":"ghcr.io/foundation-model-stack/ocp-efa-device-plugin:v0.0.1",
+      "kmmNamespace":"openshift-kmm","later":1,"nodeSelector":null,"openShift":true}'
+spec: {awsEfaInstallerVer: 1.30.0})");
+  scenario.restart();
+  site.await_applied(efa_kind);
+  CHECK_THAT(site.dockerfile(efa_dockerfile), Contains("1.30.0"));
+  CHECK(site.pod(efa_plugin, "/nodeSelector").is_null());
+  CHECK(site.take_child_writes().size() == 2);
+}
+
 SIMULATED_SCENARIO("A spoilt record of the applied spec is made anew, and no child is changed") {
   const Site site(scenario);
   site.converge();

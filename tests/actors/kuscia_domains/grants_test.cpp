@@ -277,6 +277,19 @@ SIMULATED_SCENARIO("Data that was copied for a grant whose own copy was never ma
   EVENTUALLY(!world.get(DomainData::kind, table_copy));
 }
 
+SIMULATED_SCENARIO(
+    "The label that leads from a copy of data to its grant opens as it has always been stored") {
+  World world(scenario);
+  offer_table(world);
+  scenario.kill();
+  world.add_table(table_copy, "{author: alice, vendor: grant}");
+  world.edit(DomainData::kind, table_copy, R"(
+metadata:
+  labels: {kuscia.secretflow/owner-references: alice-table, kuscia.secretflow/copied-for-grant: gone})");
+  world.start();
+  EVENTUALLY(!world.get(DomainData::kind, table_copy));
+}
+
 SIMULATED_SCENARIO("An author without a Domain still withdraws its copies by deleting the originals") {
   World world(scenario);
   world.admit({"bob"});

@@ -1,5 +1,6 @@
 #include <troupe/actors/modelmesh/host/startup.hpp>
 #include <troupe/actors/modelmesh/models/inference_service.hpp>
+#include <troupe/actors/modelmesh/runtimes/pod.hpp>
 #include <troupe/actors/modelmesh/runtimes/scaling.hpp>
 #include <troupe/base/digest.hpp>
 
@@ -95,4 +96,10 @@ TEST_CASE("The original's variables choose the namespace, the scope and the cont
   CHECK(options.deployment == "my-controller");
   CHECK(!options.cluster_scope);
   CHECK(!options.cluster_runtimes);
+}
+
+TEST_CASE("A claim's volume keeps the name that running pods have") {
+  CHECK(volume_of_claim("models", {}) == "models");
+  CHECK(volume_of_claim("d.e", {}) == "mm-d-e-e67adc8234");
+  CHECK(volume_of_claim("models-dir", {}) == "mm-models-dir-d4d2d1fa48");
 }

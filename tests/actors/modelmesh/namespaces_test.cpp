@@ -1,6 +1,7 @@
 #include <troupe/k8s/http/self_signed.hpp>
 
 #include "tests/actors/modelmesh/serving.hpp"
+#include "tests/support/stand_in_crd.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -105,7 +106,7 @@ CLUSTER_SCENARIO("The configuration is followed as it changes, and a bad one cha
 
 CLUSTER_SCENARIO("The ServiceMonitor keeps what a user adds, and goes with the metrics") {
   auto kinds_served = crds();
-  kinds_served.push_back(monitor_crd());
+  kinds_served.push_back(stand_in_crd(modelmesh::service_monitor_kind));
   Serving serving(scenario, kinds_served);
   serving.options.service_monitors = true;
   serving.start();

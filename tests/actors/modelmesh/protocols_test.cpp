@@ -1,6 +1,8 @@
 // What needs real sockets: TLS, passwords, and an etcd that restarts.
 #include <future>
 
+#include <troupe/actors/modelmesh/rpc/trust.hpp>
+
 #include "tests/actors/modelmesh/etcd_server.hpp"
 #include "tests/actors/modelmesh/serving.hpp"
 #include "tests/support/certificates.hpp"
@@ -105,6 +107,18 @@ TEST_CASE("A mesh whose certificate names another is not called") {
   };
   CHECK(code_as("mesh.a") == RpcCode::ok);
   CHECK(code_as("mesh.b") == RpcCode::unavailable);
+}
+
+TEST_CASE("Only the alternative names of a mesh's certificate count, as in Go") {
+  const auto authority = self_signed_certificate({"authority"});
+  const Trust trust({.roots = authority.certificate_pem}, "mesh.team.svc");
+  const auto trusts = [&](const Subject& subject) {
+    return !trust.objection_to(issue(authority, subject).certificate_pem);
+  };
+  CHECK(trusts({"other", "DNS:mesh.team.svc"}));
+  CHECK(trusts({"other", "DNS:*.team.svc"}));
+  CHECK_FALSE(trusts({"mesh.team.svc"}));
+  CHECK_FALSE(trusts({"other", "DNS:me*.team.svc"}));
 }
 
 TEST_CASE("Calls go to each of a mesh's pods in turn") {

@@ -89,20 +89,6 @@ Json endpoints_of(const std::string& ns, const std::string& ready_ip) {
                                           "}], ports: [{name: grpc, port: 8033}]}]");
 }
 
-Json monitor_crd() {
-  return object_of(kinds::custom_resource_definition, {.name = "servicemonitors.monitoring.coreos.com"}, R"(
-spec:
-  group: monitoring.coreos.com
-  scope: Namespaced
-  names: {kind: ServiceMonitor, plural: servicemonitors}
-  versions:
-  - name: v1
-    served: true
-    storage: true
-    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
-)");
-}
-
 Lines names_in(JsonView list, std::string_view field) {
   Lines names;
   for (const auto entry : list.elements())

@@ -32,7 +32,6 @@ Json custom_runtime(std::string_view changes = "{}");
 Json inference_service(const std::string& name, const std::string& predictor);
 Json secret_of(const Key& key, const StringMap& data);
 Json endpoints_of(const std::string& ns, const std::string& ready_ip);
-Json monitor_crd();
 Lines names_in(JsonView list, std::string_view field = "name");
 
 /// The controller's namespace is the scenario's. On real clusters the mesh is reached over gRPC and etcd is

@@ -206,6 +206,31 @@ CLUSTER_SCENARIO("A shard with an odd name is listed by that name, and can have 
   CHECK(shards_of(fleet.t()) == json("['" + odd + "', a]"));
 }
 
+SIMULATED_SCENARIO("Marks and conditions open as they have always been stored") {
+  const Fleet fleet(scenario);
+  const std::string labels = "labels: " + labels_of_hub("hub");
+  create(fleet.a, template_kind, "orphan", bare_template + "\nmetadata: {" + labels + "}");
+  create(fleet.a, template_kind, "kept",
+         bare_template + "\nmetadata: {" + labels +
+             ", annotations: {science.sneaksanddata.com/keep-on-delete: 'true'}}");
+  fleet.write_shard_file("system:node.kubeconfig", "not: [a kubeconfig");
+  fleet.create_t();
+  const std::string stored_type = "shard.science.sneaksanddata.com/system-node-95fe5e7357e7594e";
+  edit(fleet.hub, template_kind, "t",
+       "status: {conditions: [{type: " + stored_type +
+           ", status: 'False', reason: ShardUnreachable, message: down, lastTransitionTime: "
+           "'2020-01-01T00:00:00Z'}]}",
+       "status");
+  fleet.start();
+  EVENTUALLY(message(fleet.t()).ends_with("system:node"));
+  EVENTUALLY(!get(fleet.a, template_kind, "orphan"));
+  CHECK(get(fleet.a, template_kind, "kept"));
+  const auto status = decode<nexus::SyncStatus>(fleet.t()["status"]);
+  REQUIRE(status.conditions.size() == 2);
+  CHECK(status.conditions[1].type == stored_type);
+  CHECK(format_time(status.conditions[1].last_transition_time) == "2020-01-01T00:00:00Z");
+}
+
 SIMULATED_SCENARIO("A shard without one CRD fails that kind alone, until the CRD arrives") {
   const Fleet fleet(scenario);
   install_crds_except(workgroup_kind, scenario, "c");

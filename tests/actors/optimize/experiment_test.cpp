@@ -1,6 +1,7 @@
 // Whole experiments under the embedded optimiser.
 #include <set>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/format.h>
 
 #include <troupe/testing.hpp>
@@ -226,6 +227,42 @@ TEST_CASE("A history of version 1 opens whole, and one of a later version is ref
   CHECK(to_tree(optimize::read_history(map)) == Json::parse(stored));
   map.data[optimize::history_key] = R"({"version":2})";
   CHECK_THROWS_WITH(optimize::read_history(map), Contains("version"));
+}
+
+SIMULATED_SCENARIO("A running experiment opens as it has always been stored, and goes on") {
+  Lab lab(scenario);
+  scenario.stop();
+  const auto in_lab = [&](std::string_view text) {
+    return boost::replace_all_copy(std::string(text), "NS", scenario.ns());
+  };
+  lab.add_experiment(in_lab(R"(
+metadata:
+  finalizers: [serverFinalizer.stormforge.io]
+  annotations:
+    stormforge.io/experiment-url: "troupe:experiments/NS/exp"
+    stormforge.io/next-trial-url: "troupe:experiments/NS/exp/nextTrial")"));
+  lab.add_trial(in_lab(R"(
+metadata:
+  name: exp-005
+  finalizers: [serverFinalizer.stormforge.io]
+  annotations: {stormforge.io/report-trial-url: "troupe:experiments/NS/exp/trials/5"})"));
+  lab.cluster.apply_yaml(in_lab(R"(
+apiVersion: v1
+kind: ConfigMap
+data:
+  history.json: '{"version":1,"seed":7,"nextNumber":9,"forgotten":7,"trials":[
+    {"number":5,"namespace":"NS","name":"exp-005","state":"pending","assignments":{"x":3}}]}'
+metadata:
+  name: optimize-history-exp
+  labels: {stormforge.io/experiment-history: exp}
+  ownerReferences:
+  - {apiVersion: optimize.stormforge.io/v1beta2, kind: Experiment, name: exp, controller: true, uid: )") +
+                         lab.experiment().metadata.uid + "}");
+  scenario.restart();
+  lab.end_job("exp-005");
+  EVENTUALLY(lab.job("exp-009"));
+  CHECK(lab.history().trials.at(0).values.at("twice") == 6);
+  CHECK(lab.experiment().spec.optimization.empty());  // Registering it anew would have set the budget.
 }
 
 TEST_CASE("No trial is lost, repeated or over budget, whatever goes wrong on the way") {

@@ -4,26 +4,12 @@
 #include <troupe/troupe.hpp>
 
 #include "tests/runtime/cli/api.hpp"
+#include "tests/support/stand_in_crd.hpp"
 
 namespace troupe::test {
 namespace {
 
 const Words families{"nexus", "efa", "modelmesh", "optimize", "kuscia"};
-
-std::string stand_in_crd(std::string_view group, std::string_view version, std::string_view kind) {
-  return fmt::format(R"(---
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {{name: {3}s.{0}}}
-spec:
-  group: {0}
-  scope: Namespaced
-  names: {{kind: {2}, plural: {3}s}}
-  versions:
-  - {{name: {1}, served: true, storage: true, schema: {{openAPIV3Schema: {{type: object, x-kubernetes-preserve-unknown-fields: true}}}}}}
-)",
-                     group, version, kind, to_lower(kind));
-}
 
 constexpr auto* runtime = R"(
 apiVersion: serving.kserve.io/v1alpha1
@@ -59,10 +45,12 @@ struct Site {
     kubectl({"create", "namespace", ns});
     kubectl({"create", "namespace", "cross-domain"});  // As Kuscia's start-up does.
     kubectl({"label", "namespace", ns, "pod-security.kubernetes.io/enforce=restricted"});
-    cluster.install_crds(stand_in_crd("kmm.sigs.x-k8s.io", "v1beta1", "Module") +
-                         stand_in_crd("monitoring.coreos.com", "v1", "ServiceMonitor") +
-                         stand_in_crd("cert-manager.io", "v1", "Issuer") +
-                         stand_in_crd("cert-manager.io", "v1", "Certificate"));
+    std::string others;
+    for (const Kind& kind :
+         {Kind{"kmm.sigs.x-k8s.io/v1beta1", "Module"}, Kind{"monitoring.coreos.com/v1", "ServiceMonitor"},
+          Kind{"cert-manager.io/v1", "Issuer"}, Kind{"cert-manager.io/v1", "Certificate"}})
+      others += "---\n" + to_yaml(stand_in_crd(kind));
+    cluster.install_crds(others);
   }
 
   std::string kubectl(const Words& words, std::string_view input = {}) const {

@@ -86,6 +86,27 @@ TEST_CASE("ModelMesh's lock for life is held by one pod until that pod goes") {
   CHECK_THAT(second.output(), !Contains("started"));
   run({control_plane_program("kubectl"), "--kubeconfig", sandbox.kubeconfig(), "delete", "pod", "first"});
   CHECK(second.logs("started"));
+
+  ManagerProcess third(command, in_pod("third"));
+  REQUIRE(third.logs("waiting for the lock"));
+  third.signal(SIGTERM);
+  CHECK(third.wait() == 0);
+}
+
+TEST_CASE("ModelMesh asks its first questions of --server too") {
+  const Sandbox sandbox(2);
+  Api api(sandbox.kubeconfig());
+  install_crds(api, "modelmesh");
+  // The first cluster's token, with the address of the second, which refuses it.
+  auto kubeconfig = parse_yaml(read_file(sandbox.kubeconfig()));
+  const std::string server = kubeconfig["clusters"][0]["cluster"]["server"];
+  kubeconfig["clusters"][0]["cluster"] =
+      parse_yaml(read_file(sandbox.kubeconfig(2)))["clusters"][0]["cluster"];
+  const TempDir folder;
+  const ManagerProcess manager(
+      Words{troupe_program, "run", "modelmesh", "--server", server, "--webhook-bind-address=0"} +
+      on(folder.write("kubeconfig", to_yaml(kubeconfig))));
+  CHECK(manager.logs("started"));
 }
 
 TEST_CASE("An experiment's report is printed in each format") {

@@ -63,6 +63,17 @@ TEST_CASE_METHOD(Inspected, "Status names the families, their caches and the fai
 }
 
 TEST_CASE_METHOD(Inspected,
+                 "Asking works in a manager's own environment, and after a flag whose value is a path") {
+  const TempDir folder;
+  const StringMap environment{{"TROUPE_CONFIG", folder.write("manager.yaml", "leader-elect: true")},
+                              {"TROUPE_ADMIN", address}};
+  CHECK_THAT(run({troupe_program, "status"}, "", {.environment = environment}).output,
+             Contains("default/bad"));
+  CHECK_THAT(ask({"why", "--config", folder.write("why.yaml", "namespace: default"), "widget/good"}).output,
+             Contains("default/good"));
+}
+
+TEST_CASE_METHOD(Inspected,
                  "Why gives an object's passes with their causes, reads and writes, and its next timer") {
   api.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: good}, data: {extra: hush}}");
   REQUIRE(

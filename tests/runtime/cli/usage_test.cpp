@@ -16,6 +16,8 @@ void check_refusal(const Words& command, int status, const Words& mentions,
 TEST_CASE("Every command has help") {
   const auto [command, mention] = GENERATE(table<Words, std::string>({
       {{troupe_program, "--help"}, "troupe sandbox --clusters N --dir DIR"},
+      {{troupe_program, "--help"}, "troupe optimize report|convert"},
+      {{troupe_program, "why", "--help"}, "-n,--namespace"},
       {{troupe_program, "run", "--help"}, "--leader-elect"},
       {{troupe_program, "run", "nexus", "--help"}, "--shard-config-path"},
       {{troupe_program, "crds", "--help"}, "nexus"},
@@ -30,7 +32,8 @@ TEST_CASE("Every command has help") {
 
 TEST_CASE("Every program prints its version") {
   const auto result =
-      run(GENERATE(Words{troupe_program}, Words{troupe_program, "run", "nexus"}, Words{widget_program}) +
+      run(GENERATE(Words{troupe_program}, Words{troupe_program, "run", "nexus"},
+                   Words{troupe_program, "status"}, Words{troupe_program, "why"}, Words{widget_program}) +
           Words{"--version"});
   CHECK(result.status == 0);
   CHECK_THAT(result.output, Catch::Matches("troupe \\d+\\.\\d+\\.\\d+\n"));
