@@ -2,7 +2,6 @@
 
 #include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/runtime/leader_actor.hpp>
-#include <troupe/runtime/preparation.hpp>
 #include <troupe/runtime/server_readiness.hpp>
 
 namespace troupe {
@@ -90,7 +89,7 @@ Task<std::vector<Kind>> LeaderActor::missing_kinds() {
 }
 
 Task<> LeaderActor::prepare() {
-  const auto preparation = preparation_of(family_->family);
+  const auto preparation = family_->family.options().prepare;  // A copy, since `family_` is replaced.
   if (!preparation) co_return;
   co_await await_server_readiness(*hub_->client());
   auto family = co_await preparation(*hub_->client(), [this] { publish(standing_by); });

@@ -26,18 +26,17 @@ struct Starter {
 TROUPE_FIELDS(Starter, metadata, spec, status)
 
 inline troupe::Task<troupe::Outcome> reconcile(troupe::Context& ctx, const Starter& object) {
-  using namespace troupe;
   // A read is also a subscription: this pass runs again when "greeting" appears, changes or goes.
-  auto settings = ctx.get<ConfigMap>("greeting").value_or(ConfigMap()).data;
+  auto settings = ctx.get<troupe::ConfigMap>("greeting").value_or(troupe::ConfigMap()).data;
   settings.try_emplace("word", "Hello");
-  co_await ctx.apply(ConfigMap{.metadata = object.metadata.identity(),
+  co_await ctx.apply(troupe::ConfigMap{.metadata = object.metadata.identity(),
                                .data = {{"text", settings["word"] + ", " + object.spec.who}}});
 
   auto status = object.status;
-  set_condition(status.conditions,
-                {"Ready", ConditionStatus::True, "Greeted", "", object.metadata.generation}, ctx.now());
+  troupe::set_condition(status.conditions,
+                {"Ready", troupe::ConditionStatus::True, "Greeted", "", object.metadata.generation}, ctx.now());
   co_await ctx.set_status(object, status);
-  co_return done();
+  co_return troupe::done();
 }
 
 inline troupe::Family make_family() {

@@ -5,14 +5,14 @@
 
 #include <troupe/testing.hpp>
 
-using namespace troupe;
+namespace testing = troupe::testing;
 
 namespace {
 
 void expect_text(testing::Simulation& sim, const std::string& wanted) {
   sim.settle();
-  const auto found = sim.cluster().get(kinds::config_map, {.name = "sample"})["data"]["text"].string();
-  if (found != wanted) throw Error("expected '" + wanted + "', and found '" + found + "'");
+  const auto found = sim.cluster().get(troupe::kinds::config_map, {.name = "sample"})["data"]["text"].string();
+  if (found != wanted) throw troupe::Error("expected '" + wanted + "', and found '" + found + "'");
 }
 
 void start(testing::Simulation& sim) {
@@ -27,12 +27,12 @@ int main() try {
   testing::Simulation sim;
   start(sim);
   expect_text(sim, "Hello, world");
-  sim.cluster().create(ConfigMap{.metadata = {.name = "greeting"}, .data = {{"word", "Ahoy"}}});
+  sim.cluster().create(troupe::ConfigMap{.metadata = {.name = "greeting"}, .data = {{"word", "Ahoy"}}});
   expect_text(sim, "Ahoy, world");
 
   // The same end, despite crashes, lost replies and changes of leader.
   testing::explore(start, {.seeds = 20});
   std::puts("passed");
 } catch (...) {
-  return report_failure("starter_test");
+  return troupe::report_failure("starter_test");
 }

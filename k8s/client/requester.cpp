@@ -1,5 +1,6 @@
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
+#include <troupe/base/redaction.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/client/requester.hpp>
 #include <troupe/k8s/client/status.hpp>
@@ -80,7 +81,7 @@ Task<Result<HttpResponse>> Requester::send_once(const Call& call, Duration timeo
         [&](const Reply<HttpResponse>& reply) { return transport_->send(call.request, reply); }, timeout);
     if (response.status != 401 && response.status < 500) last_answer_ = executor_.now();
     count(call.request.method, response.status);
-    log_warnings(response);
+    log_warnings(response, call.holds_secret);
     co_return response;
   } catch (const Error& error) {
     if (error.no_answer()) count(call.request.method, 0);
@@ -115,14 +116,16 @@ void Requester::count(const std::string& method, int code) {
   series->second.add();
 }
 
-void Requester::log_warnings(const HttpResponse& response) {
+void Requester::log_warnings(const HttpResponse& response, bool about_secret) {
   for (const auto& [name, value] : response.headers) {
     if (!equal_ignoring_case(name, "Warning")) continue;
     for (const auto& text : parse_warnings(value)) {
       const std::scoped_lock lock(mutex_);
       if (warnings_seen_.size() == max_remembered_warnings) warnings_seen_.clear();
       if (!warnings_seen_.insert(std::hash<std::string>()(text)).second) continue;
-      log::warn("the API server warns", {{"host", options_.host}, {"warning", text}});
+      // An admission policy may quote the object.
+      const auto shown = about_secret ? "(withheld, since it is about a Secret)" : redact(text);
+      log::warn("the API server warns", {{"host", options_.host}, {"warning", shown}});
     }
   }
 }

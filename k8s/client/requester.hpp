@@ -64,7 +64,7 @@ class Requester {
   Task<Result<HttpResponse>> send_once(const Call& call, Duration timeout);
   Duration wait_for_turn();
   void count(const std::string& method, int code);
-  void log_warnings(const HttpResponse& response);
+  void log_warnings(const HttpResponse& response, bool about_secret);
 
   Executor& executor_;
   std::shared_ptr<Transport> transport_;

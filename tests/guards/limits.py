@@ -11,7 +11,7 @@ import ssl
 import unittest
 from collections.abc import Callable
 
-from rig import LISTENERS, MIB, PATIENCE, Case, Troupe, exchange, kubeconfig, shard_secret
+from rig import LISTENERS, MIB, PATIENCE, Case, Troupe, exchange, kubeconfig, shard_secret, wait_until
 from stand_ins import HttpStandIn, Reply, Request, forward
 
 WEBHOOK = "/validate-serving-modelmesh-io-v1alpha1-servingruntime"
@@ -104,6 +104,19 @@ class Replies(Limits):
         self.assertEqual(manager.get("health-probe", "/healthz"), "ok")
         manager.stop()
         print(f"endless watch event, deep object, large kubeconfig: {manager.cost()}")
+
+    def test_a_shard_that_answers_without_end_fails_alone(self) -> None:
+        def answer(request: Request) -> Reply:
+            endless = "/configmaps" in request.target
+            return Reply(body=itertools.repeat(b" " * MIB)) if endless else forward(request, self.hub)
+
+        self.hub.create("default", shard_secret("endless", kubeconfig(HttpStandIn(self, answer).url)))
+        flags = ["--kubeconfig", self.hub.kubeconfig, "--shard-secrets=default", *LISTENERS]
+        manager = self.start("run", "nexus", *flags, mib=384)
+        cause = f"over the limit of {64 * MIB} bytes"
+        wait_until(lambda: cause in manager.get("admin", "/status"), manager.output)
+        manager.stop()
+        print(f"a shard's endless body: {manager.cost()}")
 
 
 class Listeners(Case):

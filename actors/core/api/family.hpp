@@ -7,6 +7,16 @@
 
 namespace troupe {
 
+class Client;
+
+namespace detail {
+/// For a family whose declarations depend on its cluster. It runs once, before the family's CRD check and
+/// Lease, while the listeners and other families are already at work, and gives the family to run instead,
+/// under the same name and Lease. If it throws, that family fails. Once it has called `stand_by`, its waiting
+/// no longer keeps the process from being ready.
+using Preparation = std::function<Task<Family>(Client& hub, std::function<void()> stand_by)>;
+}  // namespace detail
+
 /// When a failed pass runs again: after `base`, doubling up to `max`.
 struct BackOff {
   Duration base = 5ms;
@@ -48,6 +58,8 @@ struct FamilyOptions {
 
   /// Is told of each pass as it ends, on any thread. It must not block.
   std::function<void(const PassRecord&)> on_pass;
+
+  detail::Preparation prepare;
 };
 
 /// Controllers that share a supervisor, a field manager and a Lease. Those of one kind run in the order

@@ -62,6 +62,12 @@ std::string Api::lease_holder() {
   return get({"coordination.k8s.io/v1", "Lease"}, "puppet")["spec"]["holderIdentity"].string();
 }
 
+void install_crds(Api& api, const std::string& families, const std::string& except) {
+  for (const auto& crd : parse_yaml_documents(run({troupe_program, "crds", families}).output)) {
+    if (!crd["metadata"]["name"].get<std::string>().starts_with(except)) api.apply(crd.dump());
+  }
+}
+
 const ControlPlane& widget_cluster() {
   static const auto& cluster = []() -> const ControlPlane& {
     ControlPlane::shared().install_crds(to_yaml(crd_for<Widget>()));

@@ -36,6 +36,9 @@ class Api {
   std::shared_ptr<Client> client_ = std::make_shared<Client>(executor_, server_, Metrics());
 };
 
+/// Those of some of the program's families, but for any whose name begins with `except`.
+void install_crds(Api& api, const std::string& families, const std::string& except = "-");
+
 /// The shared real cluster, serving Widgets.
 const ControlPlane& widget_cluster();
 

@@ -7,12 +7,6 @@ namespace troupe::test {
 namespace {
 
 /// All but those whose names start with `except`.
-void install_crds(Api& api, const std::string& family, const std::string& except = "-") {
-  for (const auto& crd : parse_yaml_documents(run({troupe_program, "crds", family}).output)) {
-    if (!crd["metadata"]["name"].get<std::string>().starts_with(except)) api.apply(crd.dump());
-  }
-}
-
 Words kuscia_on(const std::filesystem::path& kubeconfig) {
   return {troupe_program,          "run", "kuscia", "--kubeconfig", kubeconfig, "--health-check-port=0",
           "--admin-bind-address=0"};

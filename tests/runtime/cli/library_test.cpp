@@ -16,18 +16,19 @@ TEST_CASE("A new project builds on the installed library, passes its test, and r
   NEEDS_CONTROL_PLANE();
   const TempDir folder;
   const auto prefix = folder.path() / "a prefix";
-  const auto project = folder.path() / "my-app";
+  // Its kind has the name of one of Troupe's types.
+  const auto project = folder.path() / "config-map";
   output_of({"cmake", "--install", fs::path(troupe_program).parent_path(), "--prefix", prefix});
-  output_of({prefix / "bin/troupe", "new", "my-app"}, folder.path());
+  output_of({prefix / "bin/troupe", "new", "config-map"}, folder.path());
   output_of({"cmake", "-B", "build", "-GNinja", "-DCMAKE_PREFIX_PATH=" + prefix.string(),
              "-DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld-19"},
             project);
   output_of({"cmake", "--build", "build"}, project);
-  CHECK(output_of({project / "build/my-app_test"}) == "passed\n");
+  CHECK(output_of({project / "build/config-map_test"}) == "passed\n");
 
   const auto& cluster = ControlPlane::shared();
   Api api(cluster.kubeconfig(), cluster.new_namespace());
-  const Words program{project / "build/my-app"};
+  const Words program{project / "build/config-map"};
   const Words scope{"--watch-namespaces", api.ns(), "--leader-election-namespace", api.ns(),
                     "--leader-elect"};
   cluster.install_crds(output_of(program + Words{"crds"}));
@@ -36,7 +37,7 @@ TEST_CASE("A new project builds on the installed library, passes its test, and r
   const auto kubeconfig = kubeconfig_as(cluster, api.ns(), "app");
   const ManagerProcess manager(program + scope + on(folder.write("app.kubeconfig", kubeconfig)));
   api.apply(read_file(project / "sample.yaml"));
-  REQUIRE(eventually([&] { return api.get({"example.com/v1", "MyApp"}, "sample")["status"]; }));
+  REQUIRE(eventually([&] { return api.get({"example.com/v1", "ConfigMap"}, "sample")["status"]; }));
   CHECK(api.get({"v1", "ConfigMap"}, "sample")["data"]["text"].string() == "Hello, world");
   CHECK_THAT(manager.output(), !Contains("forbidden"));
 }

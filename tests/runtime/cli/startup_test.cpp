@@ -6,11 +6,6 @@
 namespace troupe::test {
 namespace {
 
-void install_crds(Api& api, const std::string& families) {
-  for (const auto& crd : parse_yaml_documents(run({troupe_program, "crds", families}).output))
-    api.apply(crd.dump());
-}
-
 Words running(const std::string& families, const Sandbox& sandbox) {
   return Words{troupe_program, "run", families, "--webhook-bind-address=0"} + on(sandbox.kubeconfig());
 }
