@@ -12,6 +12,7 @@
 
 #include <troupe/base/json.hpp>
 #include <troupe/base/log.hpp>
+#include <troupe/base/log_activity.hpp>
 #include <troupe/base/time.hpp>
 
 namespace troupe::log {

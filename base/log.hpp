@@ -33,20 +33,4 @@ inline void info(std::string_view message, Fields fields = {}) { write(Level::in
 inline void warn(std::string_view message, Fields fields = {}) { write(Level::warn, message, fields); }
 inline void error(std::string_view message, Fields fields = {}) { write(Level::error, message, fields); }
 
-/// What this thread is working on, such as "widget default/w-1", for the report of a fatal signal.
-/// The text must last as long as this does. Never keep one across a co_await.
-class Activity {
- public:
-  explicit Activity(const std::string& description);
-  Activity(const Activity&) = delete;
-  Activity& operator=(const Activity&) = delete;
-  ~Activity();
-
-  /// Null if there is none. Safe in a signal handler.
-  static const char* current();
-
- private:
-  const char* outer_;
-};
-
 }  // namespace troupe::log

@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include <troupe/base/log.hpp>
+#include <troupe/base/log_activity.hpp>
 #include <troupe/base/task.hpp>
 
 namespace troupe {

@@ -52,7 +52,7 @@ class RoleRules {
     if (watched_.empty()) watched_ = {""};
   }
 
-  void add(const Access& access, bool may_write = true) {
+  void add(const detail::Access& access, bool may_write = true) {
     const auto [plural, namespaced, has_status] = served(access.kind);
     Right right{std::string(access.kind.group()), {plural}, {}, {}, !namespaced};
     const auto allow = [&](bool needed, const Strings& verbs) {
@@ -73,12 +73,12 @@ class RoleRules {
       add({right.group, {plural + "/status"}, status_verbs, {}, !namespaced}, access.view.ns);
   }
 
-  void add(const ControllerSpec& spec) {
+  void add(const detail::ControllerSpec& spec) {
     for (const auto& access : spec.access) add(access);
     if (!spec.kind) return;
     const auto [plural, namespaced, has_status] = served(*spec.kind);
     // Where OwnerReferencesPermissionEnforcement is on, as in OpenShift, blockOwnerDeletion needs this.
-    if (std::ranges::any_of(spec.access, &Access::owns))
+    if (std::ranges::any_of(spec.access, &detail::Access::owns))
       add({std::string(spec.kind->group()), {plural + "/finalizers"}, {"update"}, {}, !namespaced});
     const Right events{
         family_.event_api == EventApi::core_v1 ? "" : "events.k8s.io", {"events"}, {"create", "patch"}};
@@ -156,7 +156,7 @@ void add_hub_rules(RoleRules& rules, const Family& family, const std::string& le
     for (const auto& access : controller.spec().hub_access) rules.add(access, false);
   }
   for (const auto& part : family.options().shards.parts()) {
-    if (!part.follow) rules.add(Access{.kind = part.kind, .reads = true, .view = part.view});
+    if (!part.follow) rules.add(detail::Access{.kind = part.kind, .reads = true, .view = part.view});
   }
   for (const auto& right : family.options().extra_rights) rules.add(right);
   // A create cannot be limited by name.

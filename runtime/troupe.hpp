@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/core/api/family.hpp>
+#include <troupe/actors/core/api/service_account_token.hpp>
 #include <troupe/base/random.hpp>
 #include <troupe/base/yaml.hpp>
 #include <troupe/k8s/objects/builtin.hpp>

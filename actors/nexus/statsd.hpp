@@ -3,7 +3,7 @@
 #include <functional>
 #include <string>
 
-#include <troupe/actors/core/api/history.hpp>
+#include <troupe/actors/core/api/pass_record.hpp>
 
 namespace troupe::nexus {
 

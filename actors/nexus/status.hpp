@@ -3,7 +3,7 @@
 
 #include <troupe/actors/nexus/kinds.hpp>
 #include <troupe/actors/nexus/spread.hpp>
-#include <troupe/k8s/client/events.hpp>
+#include <troupe/k8s/client/event_types.hpp>
 
 namespace troupe::nexus {
 

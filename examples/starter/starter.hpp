@@ -30,11 +30,12 @@ inline troupe::Task<troupe::Outcome> reconcile(troupe::Context& ctx, const Start
   auto settings = ctx.get<troupe::ConfigMap>("greeting").value_or(troupe::ConfigMap()).data;
   settings.try_emplace("word", "Hello");
   co_await ctx.apply(troupe::ConfigMap{.metadata = object.metadata.identity(),
-                               .data = {{"text", settings["word"] + ", " + object.spec.who}}});
+                                       .data = {{"text", settings["word"] + ", " + object.spec.who}}});
 
   auto status = object.status;
   troupe::set_condition(status.conditions,
-                {"Ready", troupe::ConditionStatus::True, "Greeted", "", object.metadata.generation}, ctx.now());
+                        {"Ready", troupe::ConditionStatus::True, "Greeted", "", object.metadata.generation},
+                        ctx.now());
   co_await ctx.set_status(object, status);
   co_return troupe::done();
 }

@@ -11,7 +11,8 @@ namespace {
 
 void expect_text(testing::Simulation& sim, const std::string& wanted) {
   sim.settle();
-  const auto found = sim.cluster().get(troupe::kinds::config_map, {.name = "sample"})["data"]["text"].string();
+  const auto found =
+      sim.cluster().get(troupe::kinds::config_map, {.name = "sample"})["data"]["text"].string();
   if (found != wanted) throw troupe::Error("expected '" + wanted + "', and found '" + found + "'");
 }
 

@@ -5,14 +5,12 @@
 #include <memory>
 #include <string>
 
+#include <troupe/k8s/client/event_types.hpp>
 #include <troupe/k8s/objects/object.hpp>
 
 namespace troupe {
 
 class Client;
-
-enum class EventType : std::uint8_t { normal, warning };
-enum class EventApi : std::uint8_t { events_v1, core_v1 };
 
 struct EventOptions {
   std::string controller;  ///< The reporting controller, or source component; also the field manager.

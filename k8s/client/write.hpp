@@ -4,14 +4,13 @@
 #include <string>
 
 #include <troupe/base/text.hpp>
+#include <troupe/k8s/client/propagation.hpp>
 #include <troupe/k8s/objects/kind.hpp>
 
 namespace troupe {
 
 enum class Verb : std::uint8_t { create, update, apply, merge_patch, json_patch, strategic_patch, remove };
 std::string_view to_string(Verb verb);
-
-enum class Propagation : std::uint8_t { background, foreground, orphan };
 
 /// One request that changes an object.
 struct Write {

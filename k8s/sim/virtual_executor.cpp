@@ -82,7 +82,6 @@ bool VirtualExecutor::step() {
     post(std::move(job));
     throw Error("endless loop: " + std::to_string(job_limit_) + " jobs ran with no time passing");
   }
-  ++jobs_run_;
   job();
   return true;
 }

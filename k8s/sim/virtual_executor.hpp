@@ -43,7 +43,6 @@ class VirtualExecutor final : public Executor {
   /// Like advance(limit), but stops after the first job that makes `done` true. Returns whether it is.
   bool run_until(const std::function<bool()>& done, Duration limit);
 
-  std::uint64_t jobs_run() const { return jobs_run_; }
   /// step() throws Error once this many jobs have run with no time passing: something is in an endless loop.
   void set_job_limit(std::uint64_t jobs) { job_limit_ = jobs; }
 
@@ -60,7 +59,6 @@ class VirtualExecutor final : public Executor {
   std::map<TimerKey, Job> timers_;
   std::vector<TimerKey> due_;  ///< Those cancelled since are no longer in `timers_`.
   std::uint64_t timers_made_ = 0;
-  std::uint64_t jobs_run_ = 0;
   std::uint64_t jobs_at_this_instant_ = 0;
   std::uint64_t job_limit_ = 1'000'000;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <troupe/runtime/manager.hpp>
 #include <troupe/runtime/testing/world.hpp>
 
 namespace troupe::testing {

@@ -5,9 +5,13 @@
 #include <troupe/actors/core/api/family.hpp>
 #include <troupe/k8s/sim/api_server.hpp>
 #include <troupe/k8s/sim/virtual_executor.hpp>
-#include <troupe/runtime/manager.hpp>
 #include <troupe/runtime/testing/faults.hpp>
 #include <troupe/runtime/testing/test_cluster.hpp>
+
+namespace troupe {
+class Manager;
+struct Host;
+}  // namespace troupe
 
 namespace troupe::testing {
 
@@ -62,7 +66,7 @@ class SimManager {
     start();
   }
 
-  /// Of the first replica, or another. Each throws Error if it is not running.
+  /// For Troupe's own tests: of the first replica, or another. Each throws Error if it is not running.
   Manager& manager(int replica = 0) const;
   Host& host(int replica = 0) const;
 

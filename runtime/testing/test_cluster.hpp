@@ -6,13 +6,14 @@
 #include <vector>
 
 #include <troupe/base/task.hpp>
-#include <troupe/k8s/client/write.hpp>
+#include <troupe/k8s/client/propagation.hpp>
 #include <troupe/k8s/objects/crd.hpp>
 #include <troupe/k8s/objects/metadata.hpp>
 
 namespace troupe {
 class Client;
-}
+enum class Verb : std::uint8_t;
+}  // namespace troupe
 
 namespace troupe::testing {
 
@@ -28,7 +29,6 @@ class TestCluster {
 
   /// Creates it if need be, and makes it the current one. At first that is "default".
   void use_namespace(std::string name);
-  const std::string& current_namespace() const { return ns_; }
 
   Object create(const Json& object);
   /// Server-side apply, by the field manager "test-user".

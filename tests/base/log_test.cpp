@@ -5,6 +5,7 @@
 
 #include <troupe/base/json.hpp>
 #include <troupe/base/log.hpp>
+#include <troupe/base/log_activity.hpp>
 
 #include "tests/support/process.hpp"
 

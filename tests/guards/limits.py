@@ -114,7 +114,7 @@ class Replies(Limits):
         flags = ["--kubeconfig", self.hub.kubeconfig, "--shard-secrets=default", *LISTENERS]
         manager = self.start("run", "nexus", *flags, mib=384)
         cause = f"over the limit of {64 * MIB} bytes"
-        wait_until(lambda: cause in manager.get("admin", "/status"), manager.output)
+        wait_until(lambda: cause in manager.get("admin", "/api/status"), manager.output)
         manager.stop()
         print(f"a shard's endless body: {manager.cost()}")
 

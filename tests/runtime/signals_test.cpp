@@ -7,6 +7,7 @@
 
 #include <troupe/base/error.hpp>
 #include <troupe/base/log.hpp>
+#include <troupe/base/log_activity.hpp>
 #include <troupe/runtime/signals.hpp>
 
 #include "tests/support/process.hpp"

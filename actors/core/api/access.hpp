@@ -44,6 +44,7 @@ constexpr Writes operator|(Writes left, Writes right) {
 }
 constexpr bool includes(Writes granted, Writes needed) { return (granted | needed) == granted; }
 
+namespace detail {
 /// All that one controller has declared about one kind.
 struct Access {
   Kind kind;
@@ -54,6 +55,7 @@ struct Access {
 
   bool cached() const { return reads && !view.live; }
 };
+}  // namespace detail
 
 /// A kind of someone else's whose RBAC rule cannot be guessed: it is cluster-scoped, or has an odd plural.
 struct ForeignKind {

@@ -5,7 +5,7 @@
 
 #include <troupe/actors/core/api/access.hpp>
 #include <troupe/base/task.hpp>
-#include <troupe/k8s/client/write.hpp>
+#include <troupe/k8s/client/propagation.hpp>
 #include <troupe/k8s/objects/metadata.hpp>
 #include <troupe/k8s/objects/selector.hpp>
 

@@ -10,7 +10,7 @@
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
 #include <troupe/base/metrics.hpp>
-#include <troupe/k8s/client/events.hpp>
+#include <troupe/k8s/client/event_types.hpp>
 #include <troupe/k8s/http/transport.hpp>
 
 namespace troupe {

@@ -8,16 +8,16 @@
 namespace troupe {
 namespace {
 
-Access& entry_for(std::vector<Access>& declared, const Kind& kind) {
-  const auto found = std::ranges::find(declared, kind, &Access::kind);
+detail::Access& entry_for(std::vector<detail::Access>& declared, const Kind& kind) {
+  const auto found = std::ranges::find(declared, kind, &detail::Access::kind);
   return found == declared.end() ? declared.emplace_back(kind) : *found;
 }
 
 }  // namespace
 
 // A second declaration may leave the view out, or give the one that the first left out.
-void Controller::declare_read(std::vector<Access>& declared, const Kind& kind, View view) {
-  Access& access = entry_for(declared, kind);
+void Controller::declare_read(std::vector<detail::Access>& declared, const Kind& kind, View view) {
+  detail::Access& access = entry_for(declared, kind);
   access.reads = true;
   if (view == View() || view == access.view) return;
   const auto problem = [&](std::string_view text) {
@@ -40,7 +40,7 @@ Controller& Controller::reads(const Kind& kind, View view) {
 }
 
 Controller& Controller::writes(const Kind& kind, Writes writes) {
-  Access& access = entry_for(spec_.access, kind);
+  detail::Access& access = entry_for(spec_.access, kind);
   access.writes = access.writes | writes;
   return *this;
 }
@@ -82,7 +82,7 @@ Controller& Controller::start_with(Key key) {
   });
 }
 
-Controller& Controller::finalizer(std::string name, ControllerSpec::Reconcile clean_up, AddFinalizer when) {
+Controller& Controller::finalizer(std::string name, ReconcileObject clean_up, AddFinalizer when) {
   if (!spec_.kind)
     throw Error(fmt::format(R"(controller "{}" has no kind to put a finalizer on)", spec_.name));
   if (!name.contains('/') || !is_qualified_name(name)) {

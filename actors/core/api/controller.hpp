@@ -11,16 +11,18 @@ using WakeKey = std::function<void(Key key, std::string why)>;
 /// Starts with each term of leadership, once the caches are filled, and stops when its Handle is dropped.
 using KeySource = std::function<Handle(WakeKey wake)>;
 
+/// The object is empty if it is absent, or if the controller has no kind.
+using ReconcileObject = std::function<Task<Outcome>(Context&, const Object&)>;
+
 /// When an object gets its controller's finalizer.
 enum class AddFinalizer : std::uint8_t {
   first,      ///< Before its first pass.
   on_request  ///< When a pass calls `ctx.add_finalizer()`.
 };
 
+namespace detail {
 /// All that has been declared about one controller.
 struct ControllerSpec {
-  /// The object is empty if it is absent, or if the controller has no kind.
-  using Reconcile = std::function<Task<Outcome>(Context&, const Object&)>;
   struct Mapping {
     Kind kind;
     KeysOf keys_of;
@@ -28,7 +30,7 @@ struct ControllerSpec {
 
   std::string name;
   std::optional<Kind> kind;
-  Reconcile reconcile;
+  ReconcileObject reconcile;
   /// Also runs for an object that is absent or being deleted.
   bool sees_absence = false;
   bool on_shards = false;
@@ -43,18 +45,19 @@ struct ControllerSpec {
   std::vector<KeySource> sources;
   std::string finalizer;
   AddFinalizer add_finalizer = AddFinalizer::first;
-  Reconcile clean_up;
+  ReconcileObject clean_up;
   Duration deadline = 5min;
   Duration resync = 10h;
   std::string queue_gauge;
   int per_namespace = 0;
 };
+}  // namespace detail
 
 /// Declares what a controller needs. Caches, the start-up check of CRDs and RBAC rules all follow from this,
 /// and an access that was not declared is an error.
 class Controller {
  public:
-  explicit Controller(ControllerSpec spec) : spec_(std::move(spec)) {}
+  explicit Controller(detail::ControllerSpec spec) : spec_(std::move(spec)) {}
 
   Controller& reads(const Kind& kind, View view = {});
   Controller& writes(const Kind& kind, Writes writes = Writes::all);
@@ -75,8 +78,7 @@ class Controller {
 
   /// When an object that holds the finalizer is deleted, `clean_up` runs instead of the reconciler, and the
   /// finalizer goes once that returns done(). It may run twice, or with nothing to clean.
-  Controller& finalizer(std::string name, ControllerSpec::Reconcile clean_up,
-                        AddFinalizer when = AddFinalizer::first);
+  Controller& finalizer(std::string name, ReconcileObject clean_up, AddFinalizer when = AddFinalizer::first);
   template <Resource T, class CleanUp>
   Controller& finalizer(std::string name, CleanUp clean_up, AddFinalizer when = AddFinalizer::first) {
     return finalizer(std::move(name), decoding<T>(std::move(clean_up)), when);
@@ -92,21 +94,21 @@ class Controller {
   /// operator.
   Controller& queue_gauge(std::string name);
 
-  const ControllerSpec& spec() const { return spec_; }
+  const detail::ControllerSpec& spec() const { return spec_; }
 
  private:
   friend class Family;
 
   template <class T, class Reconcile>
-  static ControllerSpec::Reconcile decoding(Reconcile reconcile) {
+  static ReconcileObject decoding(Reconcile reconcile) {
     return [reconcile = std::move(reconcile)](Context& ctx, const Object& object) -> Task<Outcome> {
       const auto value = decode<T>(object);
       co_return co_await reconcile(ctx, value);
     };
   }
-  void declare_read(std::vector<Access>& declared, const Kind& kind, View view);
+  void declare_read(std::vector<detail::Access>& declared, const Kind& kind, View view);
 
-  ControllerSpec spec_;
+  detail::ControllerSpec spec_;
 };
 
 }  // namespace troupe

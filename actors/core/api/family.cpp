@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-ControllerSpec::Reconcile by_key(Family::ReconcileKey reconcile) {
+ReconcileObject by_key(Family::ReconcileKey reconcile) {
   return [reconcile = std::move(reconcile)](Context& ctx, const Object& /*object*/) {
     return reconcile(ctx, ctx.key());
   };
@@ -19,7 +19,7 @@ Family::Family(std::string name, FamilyOptions options)
   if (options_.lease_name.empty()) options_.lease_name = name_;
 }
 
-Controller& Family::add(ControllerSpec spec) {
+Controller& Family::add(detail::ControllerSpec spec) {
   for (const auto& other : controllers_) {
     if (other.spec().name == spec.name)
       throw Error(fmt::format(R"(there are two controllers named "{}")", spec.name));
@@ -28,7 +28,7 @@ Controller& Family::add(ControllerSpec spec) {
   return controllers_.emplace_back(std::move(spec));
 }
 
-Controller& Family::controller(std::string name, const Kind& kind, ControllerSpec::Reconcile reconcile) {
+Controller& Family::controller(std::string name, const Kind& kind, ReconcileObject reconcile) {
   return add({.name = std::move(name), .kind = kind, .reconcile = std::move(reconcile)});
 }
 

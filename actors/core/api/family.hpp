@@ -3,7 +3,7 @@
 #include <deque>
 
 #include <troupe/actors/core/api/controller.hpp>
-#include <troupe/actors/core/api/history.hpp>
+#include <troupe/actors/core/api/pass_record.hpp>
 
 namespace troupe {
 
@@ -74,7 +74,7 @@ class Family {
   Controller& controller(std::string name, Reconcile reconcile) {
     return controller(std::move(name), T::kind, Controller::decoding<T>(std::move(reconcile)));
   }
-  Controller& controller(std::string name, const Kind& kind, ControllerSpec::Reconcile reconcile);
+  Controller& controller(std::string name, const Kind& kind, ReconcileObject reconcile);
 
   using ReconcileKey = std::function<Task<Outcome>(Context&, const Key&)>;
   /// Runs for a key whether its object exists, is being deleted or is gone.
@@ -100,7 +100,7 @@ class Family {
   const std::deque<Controller>& controllers() const { return controllers_; }
 
  private:
-  Controller& add(ControllerSpec spec);
+  Controller& add(detail::ControllerSpec spec);
 
   std::string name_;
   FamilyOptions options_;

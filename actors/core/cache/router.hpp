@@ -10,7 +10,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 
-#include <troupe/actors/core/api/history.hpp>
+#include <troupe/actors/core/api/pass_record.hpp>
 #include <troupe/actors/core/cache/topic.hpp>
 #include <troupe/k8s/objects/object.hpp>
 #include <troupe/k8s/objects/selector.hpp>

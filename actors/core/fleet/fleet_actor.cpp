@@ -95,7 +95,8 @@ void FleetActor::set_entries(std::size_t source, std::vector<ShardEntry> entries
 }
 
 Actor<Supervisor> FleetActor::spawn_supervisor(const Member& member, ClusterConfig config) {
-  if (config.max_reply_bytes == ClusterConfig().max_reply_bytes) config.max_reply_bytes = max_shard_reply_bytes;
+  if (config.max_reply_bytes == ClusterConfig().max_reply_bytes)
+    config.max_reply_bytes = max_shard_reply_bytes;
   Host& host = family_->host();
   const auto& options = family_->options();
   const auto on_crash = [self = self_, member](const Error& error) { self.send(Crashed{member, error}); };

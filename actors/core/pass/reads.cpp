@@ -32,8 +32,9 @@ std::optional<Object> ClusterView::get(const Kind& kind, const Name& name) {
   auto object = cache.get(key, pass_.reader(), !is_own_object);
   if (!object) return std::nullopt;
   if (object.partial() && !cache.trim().projects()) {
-    throw Error(ErrorKind::terminal, fmt::format("{} {} cannot be read: it is not JSON of at most {} levels and 32 MiB",
-                                                 kind.name, key.str(), max_json_depth));
+    throw Error(ErrorKind::terminal,
+                fmt::format("{} {} cannot be read: it is not JSON of at most {} levels and 32 MiB", kind.name,
+                            key.str(), max_json_depth));
   }
   return object;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <troupe/actors/core/supervision/family_state.hpp>
+#include <troupe/k8s/client/events.hpp>
 
 namespace troupe::detail {
 

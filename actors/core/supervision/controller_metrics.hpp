@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include <troupe/actors/core/api/history.hpp>
+#include <troupe/actors/core/api/pass_record.hpp>
 #include <troupe/base/executor.hpp>
 #include <troupe/base/metrics.hpp>
 

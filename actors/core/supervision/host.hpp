@@ -4,7 +4,7 @@
 #include <atomic>
 #include <map>
 
-#include <troupe/actors/core/api/history.hpp>
+#include <troupe/actors/core/supervision/history.hpp>
 #include <troupe/actors/core/supervision/inspection.hpp>
 #include <troupe/base/metrics.hpp>
 #include <troupe/k8s/auth/network.hpp>

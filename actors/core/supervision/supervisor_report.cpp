@@ -5,7 +5,7 @@
 namespace troupe {
 namespace {
 
-bool is_named(const ControllerSpec& spec, std::string_view kind) {
+bool is_named(const detail::ControllerSpec& spec, std::string_view kind) {
   if (kind.empty() || spec.receive || equal_ignoring_case(spec.name, kind)) return true;
   return spec.kind && (equal_ignoring_case(spec.kind->name, kind) ||
                        equal_ignoring_case(plural_of(to_lower(spec.kind->name)), kind));

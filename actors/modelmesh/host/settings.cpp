@@ -73,7 +73,8 @@ class Configuration {
     if (!program.describing())
       options.defaults = defaults_->given() ? read_file(defaults_file_) : text_if_present(defaults_file_);
     auto family = make_family(options);
-    family.options().prepare = Start{options, environment, program.runs_one_family(), for_life && !run.dry_run};
+    family.options().prepare =
+        Start{options, environment, program.runs_one_family(), for_life && !run.dry_run};
     if (for_life) family.options().extra_rights.push_back({"", {"pods"}, {"get", "delete"}});
     return family;
   }

@@ -1,4 +1,5 @@
 #include <troupe/actors/core/cache/cache.hpp>
+#include <troupe/runtime/manager.hpp>
 
 #include "tests/actors/core/rig.hpp"
 

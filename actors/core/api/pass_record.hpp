@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -61,22 +59,6 @@ struct PassRecord {
   std::string error;
   std::size_t queued = 0;  ///< How many objects were waiting when it began.
   std::string reads;       ///< A line for each, such as "ConfigMap default/settings".
-};
-
-/// The latest passes of the process, in bounded memory. Safe on any thread.
-class History {
- public:
-  static constexpr std::size_t capacity = 1024;
-  static constexpr std::size_t max_writes_per_pass = 32;
-  static constexpr std::size_t max_read_bytes_per_pass = 1024;
-
-  void add(PassRecord record);
-  /// Oldest first.
-  std::vector<PassRecord> recent() const;
-
- private:
-  mutable std::mutex mutex_;
-  std::deque<PassRecord> records_;
 };
 
 }  // namespace troupe

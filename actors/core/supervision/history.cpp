@@ -1,13 +1,6 @@
-#include <array>
-
-#include <troupe/actors/core/api/history.hpp>
+#include <troupe/actors/core/supervision/history.hpp>
 
 namespace troupe {
-
-std::string_view Cause::str() const {
-  constexpr std::array names{"start", "change", "outside", "requeue", "retry", "resync", "check"};
-  return detail_ ? std::string_view(*detail_) : names.at(static_cast<std::size_t>(type_));
-}
 
 void History::add(PassRecord record) {
   const std::scoped_lock lock(mutex_);
