@@ -81,7 +81,8 @@ void check_trim(JsonView object, const std::optional<Json>& tree) {
 
 Result<Json> rewritten(std::string_view text) {
   const auto gadget = tried([&] { return decode<Gadget>(JsonView(text)); });
-  return gadget.transform([](const Gadget& value) { return Json::parse(encode(value)); });
+  if (!gadget) return std::unexpected(gadget.error());
+  return Json::parse(encode(*gadget));
 }
 
 void check_codec(JsonView view, const std::optional<Json>& tree) {
