@@ -170,7 +170,8 @@ Task<Instant> Elector::acquire() {
     if (taken && *taken && state.now() < state.valid_until) break;
     // Losing the race to another candidate is routine.
     if (!taken && taken.error().status().code != 409) state.report("cannot acquire the Lease", taken.error());
-    co_await sleep_for(state.client->executor().between(period, period * 11 / 5));
+    // Within the period, where client-go waits up to 2.2 of them, so that it bounds a fail-over.
+    co_await sleep_for(state.client->executor().between(period * 3 / 4, period * 19 / 20));
   }
   state.leading.set(1);
   co_return state.valid_until;

@@ -85,7 +85,7 @@ def chaos(world: World, options: argparse.Namespace) -> None:
     while time.monotonic() < end:
         inject(faults, chooser.choices(names, k=FAULTS_IN_A_ROW))
     for name, seconds in fail_overs.items():
-        bound = times.poll + 1 if name == "clean-stop" else times.duration + 2 * times.poll
+        bound = times.retry + 1 if name == "clean-stop" else times.duration + 2 * times.retry
         took = f"{min(seconds):.1f} to {max(seconds):.1f} s"
         print(f"{name}: {len(seconds)} fail-overs took {took}; the bound is {bound:.1f} s")
         if max(seconds) >= bound and not options.short:

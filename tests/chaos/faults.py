@@ -35,7 +35,7 @@ class Faults:
     def freeze(self) -> None:
         """It wakes believing that it leads, with edits waiting in its sockets."""
         self.world.replicas[self._depose("freeze", signal.SIGSTOP)].send(signal.SIGCONT)
-        time.sleep(self.world.times.poll)
+        time.sleep(self.world.times.retry)
 
     def resets(self) -> None:
         for _ in range(10):
@@ -64,7 +64,7 @@ class Faults:
     def compaction(self) -> None:
         """The shard's watches are cut off meanwhile, so the versions that they resume from are gone."""
         with self.world.shard_proxy.cut():
-            time.sleep(self.world.times.poll)
+            time.sleep(self.world.times.retry)
             # Drift that only a new list can reveal.
             with self.world.users.paused():
                 nexus, api = self.world.workloads[0], self.world.ledgers[1].api
@@ -80,17 +80,17 @@ class Faults:
 
     def client_certificate(self) -> None:
         self.world.certificates.rotate_clients()
-        time.sleep(self.world.times.poll)
+        time.sleep(self.world.times.retry)
         self._reset_connections()
 
     def server_certificate(self) -> None:
         self.world.certificates.rotate_server()
-        time.sleep(self.world.times.poll)
+        time.sleep(self.world.times.retry)
         self._reset_connections()
 
     def api_restart(self) -> None:
         with self._servers_killed():
-            time.sleep(self.world.times.poll)
+            time.sleep(self.world.times.retry)
 
     def etcd_restart(self) -> None:
         with self.world.plane.etcd_killed():
@@ -128,7 +128,7 @@ class Faults:
             wait_until(
                 lambda: not any(api.serves(collection) for api, collection in removed), "the CRDs to go"
             )
-            time.sleep(world.times.poll)
+            time.sleep(world.times.retry)
             world.install_crds()
             for workload in world.workloads:
                 for body in workload.wanted().values():
@@ -159,7 +159,7 @@ class Faults:
             proxy.reset_all()
 
     def _outlast_the_lease(self) -> None:
-        time.sleep(self.world.times.duration + self.world.times.poll)
+        time.sleep(self.world.times.duration + self.world.times.retry)
 
     @contextlib.contextmanager
     def _servers_killed(self) -> Iterator[None]:

@@ -12,9 +12,6 @@ from pathlib import Path
 from control_plane import http_get
 from running import Running
 
-# A replica that stands by waits up to this many retry periods between two polls.
-LONGEST_POLL = 2.2
-
 
 @dataclass(frozen=True)
 class LeaseTimes:
@@ -23,10 +20,6 @@ class LeaseTimes:
     duration: int
     deadline: float
     retry: float
-
-    @property
-    def poll(self) -> float:
-        return self.retry * LONGEST_POLL
 
     def flags(self) -> list[str]:
         times = {"lease-duration": self.duration, "renew-deadline": self.deadline, "retry-period": self.retry}

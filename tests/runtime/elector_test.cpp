@@ -75,7 +75,7 @@ TEST_CASE_METHOD(Election,
   const auto last_renewal = executor.now();
   acquiring.get();
   CHECK(executor.now() - last_renewal >= seconds * 1s);
-  CHECK(executor.now() - last_renewal <= seconds * 1s + 2 * 4400ms);
+  CHECK(executor.now() - last_renewal <= seconds * 1s + 2 * 2s);
   CHECK(holder() == "us");
   CHECK(lease["spec"]["leaseTransitions"] == 5);
 }
