@@ -1,5 +1,4 @@
 #include <troupe/actors/core/cache/cache.hpp>
-#include <troupe/runtime/manager.hpp>
 
 #include "tests/actors/core/rig.hpp"
 

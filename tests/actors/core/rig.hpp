@@ -3,6 +3,7 @@
 
 #include <catch2/catch.hpp>
 
+#include <troupe/runtime/manager.hpp>
 #include <troupe/testing.hpp>
 
 namespace troupe::test {
