@@ -144,7 +144,7 @@ const char* skip_container(const char* start, const char* end) {
 
 /// Takes the text before `stop` off `rest`, and the separator after it.
 JsonView take_until(std::string_view& rest, const char* stop) {
-  const std::string_view taken(rest.data(), stop);
+  const std::string_view taken(rest.begin(), stop);
   rest.remove_prefix(std::min(taken.size() + 1, rest.size()));
   return JsonView(taken);
 }
@@ -160,9 +160,9 @@ bool detail::take_entry(std::string_view& rest, JsonView& element) {
 bool detail::take_entry(std::string_view& rest, JsonMember& member) {
   if (rest.empty()) return false;
   const char* end = rest.data() + rest.size();
-  member.name = take_until(rest, skip_string(rest.data(), end));
+  member.name = take_until(rest, skip_string(rest.begin(), end));
   if (rest.empty()) return false;
-  member.value = take_until(rest, skip_value(rest.data(), end));
+  member.value = take_until(rest, skip_value(rest.begin(), end));
   return true;
 }
 

@@ -23,7 +23,7 @@ void add_member(std::string& out, std::string_view quoted_name, std::string_view
 void copy_member(std::string& out, JsonView name, JsonCursor& cursor) {
   cursor.take_value();
   separate(out);
-  out += std::string_view(name.text().data(), cursor.position());
+  out += std::string_view(name.text().begin(), cursor.position());
 }
 
 struct ManagedEntry {
