@@ -71,7 +71,7 @@ def run_program(program: Path, slow: bool, seconds: float) -> tuple[Tally, str]:
     left_out = ([] if slow else ["[slow]"]) + ([sanitize.EXCLUDED_TAG] if sanitizer else [])
     selection = "".join(f"~{tag}" for tag in [*left_out, "[.]"])
     with tempfile.TemporaryDirectory() as folder:
-        environment = sanitize.environment(Path(folder)) if sanitizer else None
+        environment = sanitize.environment(Path(folder), program.name) if sanitizer else None
         status, output = execute(
             [program, "--use-colour=no", "--durations=yes", selection], seconds, environment
         )

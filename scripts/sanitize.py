@@ -14,6 +14,8 @@ from toolbox import ROOT, ToolError, run
 EXCLUDED_TAG = "[unsanitized]"
 # For each exploration of faults, unless TROUPE_SEEDS is set. A seed takes some twenty times as long here.
 SEEDS = 3
+# Their tests are about what an exploration finds, which takes all its seeds.
+FULLY_EXPLORED = ("testing_test", "widget_test")
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,9 @@ def sanitizer_options(reports: Path | None = None) -> dict[str, str]:
     }
 
 
-def environment(reports: Path) -> dict[str, str]:
-    return {"TROUPE_SEEDS": str(SEEDS)} | os.environ | sanitizer_options(reports)
+def environment(reports: Path, program: str = "") -> dict[str, str]:
+    fewer_seeds = {} if program in FULLY_EXPLORED else {"TROUPE_SEEDS": str(SEEDS)}
+    return fewer_seeds | os.environ | sanitizer_options(reports)
 
 
 def reports_in(folder: Path) -> list[str]:
