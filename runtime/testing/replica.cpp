@@ -9,7 +9,7 @@ namespace troupe::testing {
 namespace {
 
 std::string describe(const PassRecord& pass) {
-  constexpr std::array results{"done",   "again",           "after",     "waits for a live read",
+  constexpr std::array results{"done",   "again",           "after",     "waits for a cache",
                                "failed", "failed for good", "timed out", "cancelled"};
   return fmt::format("pass {} {} on {} ({}): {}{}{}", pass.controller, pass.key.str(), pass.cluster,
                      pass.cause.str(), results.at(static_cast<std::size_t>(pass.result)),

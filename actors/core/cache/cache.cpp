@@ -1,5 +1,6 @@
 // The cache's reads and state. How it changes is in cache_updates.cpp.
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -8,7 +9,10 @@
 
 namespace troupe {
 
-Cache::Cache(CacheSpec spec) : spec_(std::move(spec)), trim_(spec_.kind, spec_.projection, spec_.managers) {}
+Cache::Cache(CacheSpec spec, std::shared_ptr<Timeline> timeline)
+    : spec_(std::move(spec)),
+      trim_(spec_.kind, spec_.projection, spec_.managers),
+      timeline_(std::move(timeline)) {}
 
 CacheState Cache::state(ReadSet* reader) const {
   const std::scoped_lock lock(mutex_);
@@ -81,6 +85,22 @@ void Cache::require_watched(std::string_view ns) const {
                           fmt::join(spec_.namespaces, ", "), ns));
 }
 
+void Cache::require_present_era(ReadSet& reader) const {
+  if (!oldest_era_ || *oldest_era_ == timeline_->era()) return;
+  reader.subscribe(make_topic(this, TopicType::availability));
+  throw Error(ErrorKind::stale, fmt::format("waiting for {} to be listed anew", spec_.kind.name));
+}
+
+void Cache::note_oldest_era() {
+  std::optional<Timeline::Era> oldest;
+  if (!eras_.empty()) oldest = std::ranges::min(eras_ | std::views::values);
+  const auto before = std::exchange(oldest_era_, oldest);
+  if (!before || before == oldest) return;
+  const Cause cause{CauseType::change, spec_.kind.name + " was listed anew"};
+  for (const auto& [id, listener] : listeners_)
+    listener.router->notify(make_topic(this, TopicType::availability), cause);
+}
+
 void Cache::throw_stale(Doubted& doubted, const ReadSet& reader) const {
   // One that has itself raised a doubt would raise it again if woken at once, so it backs off instead.
   const bool waits = !reader.raised_doubt();
@@ -93,6 +113,7 @@ Object Cache::get(const Key& key, ReadSet& reader, bool subscribe) {
   const std::scoped_lock lock(mutex_);
   const auto ns = namespaced_ ? std::string_view(key.ns) : "";
   require_watched(ns);
+  require_present_era(reader);
   if (subscribe) reader.subscribe(make_topic(this, TopicType::key, ns, key.name));
   // The scope is a guess until the kind has been listed.
   if (subscribe && state_ != CacheState::synced) reader.subscribe(make_topic(this, TopicType::availability));
@@ -108,6 +129,7 @@ void Cache::list(std::string_view ns, const Selector& selector, std::string_view
   const std::scoped_lock lock(mutex_);
   if (!namespaced_) ns = "";
   require_watched(ns);
+  require_present_era(reader);
   if (subscribe) {
     if (state_ != CacheState::synced) reader.subscribe(make_topic(this, TopicType::availability));
     if (!owner_uid.empty()) {

@@ -2,13 +2,15 @@
 //
 // A write's reply goes straight in, ahead of the watch, and the key is remembered until the watch catches up,
 // so that older events cannot undo it. A write of unknown outcome puts its key in doubt: reads of it throw
-// ErrorKind::stale until a live read is in, and then the readers are woken.
+// ErrorKind::stale until a live read is in, and then the readers are woken. So do all reads once the cluster
+// is known to have gone back, until this cache has been listed anew.
 #pragma once
 
 #include <optional>
 
 #include <troupe/actors/core/cache/router.hpp>
 #include <troupe/actors/core/cache/store.hpp>
+#include <troupe/actors/core/cache/timeline.hpp>
 #include <troupe/base/error.hpp>
 #include <troupe/base/executor.hpp>
 #include <troupe/k8s/client/trim.hpp>
@@ -41,10 +43,11 @@ struct WriteOutcome {
 /// Safe on any thread.
 class Cache : public std::enable_shared_from_this<Cache> {
  public:
-  explicit Cache(CacheSpec spec);
+  explicit Cache(CacheSpec spec, std::shared_ptr<Timeline> timeline = std::make_shared<Timeline>());
 
   const CacheSpec& spec() const { return spec_; }
   const Trim& trim() const { return trim_; }
+  Timeline& timeline() const { return *timeline_; }
   CacheState state(ReadSet* reader = nullptr) const;
   /// Throws ErrorKind::unserved, and then wakes the reader when the kind is back.
   void require_served(ReadSet& reader) const;
@@ -71,7 +74,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
 
   // The rest is for the watch actor. `scope` is the watched namespace, or empty.
   void stage(Store::Objects& list, const Object& object);
-  void listed(const std::string& scope, Store::Objects objects, std::string_view version, bool went_back,
+  /// `era` is that in which the list began.
+  void listed(const std::string& scope, Store::Objects objects, std::string_view version, Timeline::Era era,
               bool namespaced);
   void observed(const Object& object, bool deleted);
   /// If the event is the echo of a write, takes it as observed. That spares trimming and checking it.
@@ -120,6 +124,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
   std::string scope_of(std::string_view ns) const;
   bool covers(const Key& key) const;
   void require_watched(std::string_view ns) const;
+  void require_present_era(ReadSet& reader) const;
+  void note_oldest_era();
   bool is_news(const Key& key, std::string_view version) const;
   bool is_old_news(Lead& lead, const Object& object, bool deleted);
   bool anyone_cares() const;
@@ -135,6 +141,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
 
   const CacheSpec spec_;
   const Trim trim_;
+  const std::shared_ptr<Timeline> timeline_;
 
   mutable std::mutex mutex_;
   CacheState state_ = CacheState::syncing;
@@ -142,6 +149,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
   bool namespaced_ = true;
   Store store_;
   std::map<std::string, std::string> versions_;  ///< How far the watch of each listed scope has come.
+  std::map<std::string, Timeline::Era> eras_;    ///< In which each was listed.
+  std::optional<Timeline::Era> oldest_era_;
   Leads leads_;
   std::map<Key, Doubted> doubts_;
   std::set<Key> vanished_;

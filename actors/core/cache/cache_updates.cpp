@@ -63,11 +63,12 @@ void Cache::stage(Store::Objects& list, const Object& object) {
   list.insert(list.end(), store_.packer().pack(object));
 }
 
-void Cache::listed(const std::string& scope, Store::Objects objects, std::string_view version, bool went_back,
-                   bool namespaced) {
+void Cache::listed(const std::string& scope, Store::Objects objects, std::string_view version,
+                   Timeline::Era era, bool namespaced) {
   const std::scoped_lock lock(mutex_);
   namespaced_ = namespaced;
   versions_[scope] = version;
+  const bool went_back = std::exchange(eras_.try_emplace(scope, era).first->second, era) != era;
   const auto listed_as = [&](const Key& key) {
     const auto found = objects.find(Store::Name(key.ns, key.name));
     return found == objects.end() ? Object() : store_.packer().unpack(*found);
@@ -100,6 +101,7 @@ void Cache::listed(const std::string& scope, Store::Objects objects, std::string
     const auto object = store_.packer().unpack(packed.value());
     if (const auto key = object.key(); !we_know_better(key)) put(key, object, nullptr, std::move(packed));
   }
+  note_oldest_era();
   if (!namespaced || versions_.size() >= spec_.namespaces.size()) set_state(CacheState::synced);
 }
 
@@ -179,6 +181,8 @@ void Cache::set_unserved(const std::string& scope) {
   // First, so that whoever is woken by an object going can tell that it was not deleted.
   set_state(CacheState::unserved);
   versions_.erase(scope);
+  eras_.erase(scope);
+  note_oldest_era();
   for (auto next = leads_.begin(); next != leads_.end();) {
     if (scope_of(next->first.ns) == scope) next->second = {.flights = std::move(next->second.flights)};
     forget_if_settled(next++);

@@ -120,7 +120,7 @@ class ReadSet {
   const Subscriber& who() const { return who_; }
   void subscribe(Topic topic);
   void subscribe(const void* cache, std::string_view ns, const Selector& selector);
-  /// The pass has made a write that left a key in doubt.
+  /// The pass has made a write that left a key in doubt, or has outlasted a restore.
   void raise_doubt() { raised_doubt_ = true; }
   bool raised_doubt() const { return raised_doubt_; }
   /// After a pass that succeeded: what it did not read no longer matters.

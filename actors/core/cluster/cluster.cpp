@@ -36,7 +36,7 @@ std::shared_ptr<Cache> Cluster::cache(const CacheSpec& spec) {
   for (const auto& entry : caches_) {
     if (auto cache = entry.lock(); cache && cache->spec() == spec) return cache;
   }
-  const auto cache = std::make_shared<Cache>(spec);
+  const auto cache = std::make_shared<Cache>(spec, timeline_);
   shard_.send(ShardActor::Watch{cache});
   const auto unwatch = std::make_shared<Handle>(
       [shard = shard_.ref(), cache] { shard.send(ShardActor::Unwatch{cache.get()}); });

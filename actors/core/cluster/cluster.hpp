@@ -20,6 +20,7 @@ class Cluster {
 
   const std::string& name() const { return name_; }
   const std::shared_ptr<Client>& client() const { return client_; }
+  Timeline::Era era() const { return timeline_->era(); }
 
   /// Watched for as long as anyone holds it.
   std::shared_ptr<Cache> cache(const CacheSpec& spec);
@@ -28,6 +29,7 @@ class Cluster {
  private:
   std::string name_;
   std::shared_ptr<Client> client_;
+  std::shared_ptr<Timeline> timeline_ = std::make_shared<Timeline>();
   Actor<ShardActor> shard_;
 
   mutable std::mutex mutex_;

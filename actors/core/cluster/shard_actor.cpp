@@ -29,11 +29,7 @@ void ShardActor::spawn(Watched& watched) {
     self.send(WatchCrashed{cache, error});
   };
   watched.actor = Actor<WatchActor>::spawn(self_.executor(), on_crash, client_, watched.cache,
-                                           options_.watches, on_went_back());
-}
-
-std::function<void()> ShardActor::on_went_back() const {
-  return [self = self_, known = restores_] { self.send(WentBack{known}); };
+                                           options_.watches, [self = self_] { self.send(WentBack{}); });
 }
 
 void ShardActor::receive(Watch message) { spawn(watched_.emplace_back(std::move(message.cache))); }
@@ -62,12 +58,10 @@ void ShardActor::receive(Suspect /*message*/) {
 }
 
 // A watch of a quiet kind cannot tell by itself: the restored cluster may already have passed its version.
-void ShardActor::receive(WentBack message) {
-  if (message.known_restores != restores_) return;
-  ++restores_;
+void ShardActor::receive(WentBack /*message*/) {
   log::warn("a cluster has gone back to an older state; listing all anew", {{"cluster", options_.name}});
   for (const auto& watched : watched_) {
-    if (watched.actor) watched.actor.send(WatchActor::Relist{on_went_back()});
+    if (watched.actor) watched.actor.send(WatchActor::Relist{});
   }
 }
 

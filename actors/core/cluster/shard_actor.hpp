@@ -35,9 +35,7 @@ class ShardActor {
   /// A request got no answer.
   struct Suspect {};
   /// A list was older than what its watch had seen.
-  struct WentBack {
-    int known_restores;
-  };
+  struct WentBack {};
 
   ShardActor(ActorRef<ShardActor> self, std::shared_ptr<Client> client, ShardOptions options);
 
@@ -59,7 +57,6 @@ class ShardActor {
 
   std::vector<Watched>::iterator find(const Cache* cache);
   void spawn(Watched& watched);
-  std::function<void()> on_went_back() const;
   void rewatch_if_due();
   Task<> watch_health();
   Task<std::optional<Error>> probe();
@@ -74,7 +71,6 @@ class ShardActor {
   /// What killed the connection of a request may have killed those of the watches, which would stay silent.
   bool suspects_watches_ = false;
   Instant next_rewatch_ = Instant::min();
-  int restores_ = 0;
   Fiber health_;
 };
 

@@ -22,11 +22,11 @@ std::string name_selector(std::string_view name) {
 
 class WatchActor::Feed final : public WatchSink {
  public:
-  Feed(WatchActor& actor, std::string scope, bool went_back = false)
+  Feed(WatchActor& actor, std::string scope)
       : actor_(actor),
         cache_(*actor.cache_),
         scope_(std::move(scope)),
-        went_back_(went_back),
+        era_(cache_.timeline().era()),
         reflector_(*actor.client_, actor.query(scope_, cache_.spec().name), cache_.trim(), *this,
                    actor.options_) {
     restart();
@@ -46,11 +46,11 @@ class WatchActor::Feed final : public WatchSink {
   }
   void list_item(const Object& object) override { cache_.stage(staged_, object); }
   void listed(std::string_view version, bool went_back) override {
+    // First, so that no pass can read this list beside what the other caches hold of the lost state.
+    if (went_back && cache_.timeline().end(era_)) actor_.on_went_back_();
     const auto resource = actor_.client_->discovery().known(cache_.spec().kind);
     const bool namespaced = resource ? resource->namespaced : cache_.namespaced();
-    cache_.listed(scope_, std::exchange(staged_, {}), version, std::exchange(went_back_, false) || went_back,
-                  namespaced);
-    if (went_back) actor_.on_went_back_();
+    cache_.listed(scope_, std::exchange(staged_, {}), version, era_, namespaced);
     if (namespaced) actor_.self_.send(FirstListed{});
   }
   bool already_has(const Key& key, std::string_view version) override {
@@ -80,7 +80,7 @@ class WatchActor::Feed final : public WatchSink {
   WatchActor& actor_;
   Cache& cache_;
   std::string scope_;
-  bool went_back_;  ///< Another feed has noticed it, and this one has not listed since.
+  Timeline::Era era_;
   bool watching_ = false;
   std::string last_trouble_;
   Store::Objects staged_;
@@ -131,9 +131,11 @@ void WatchActor::receive(Rewatch /*message*/) {
   }
 }
 
-void WatchActor::receive(Relist message) {
-  on_went_back_ = std::move(message.on_went_back);
-  for (auto& feed : feeds_) feed = std::make_unique<Feed>(*this, feed->scope(), true);
+void WatchActor::receive(Relist /*message*/) {
+  for (auto& feed : feeds_) feed = std::make_unique<Feed>(*this, feed->scope());
+  // A live read that is under way may be of the lost state.
+  settling_.cancel();
+  receive(Doubted{});
 }
 
 void WatchActor::receive(Doubted /*message*/) {

@@ -14,9 +14,7 @@ class WatchActor {
   /// Leave open watches, whose connections may be dead. Lists and back-offs go on.
   struct Rewatch {};
   /// The cluster has gone back: no version means anything, so list anew.
-  struct Relist {
-    std::function<void()> on_went_back;  ///< For the next time.
-  };
+  struct Relist {};
   struct Doubted {};
   struct FirstListed {};
 

@@ -70,7 +70,7 @@ void* Context::shared_state(std::type_index type, Make make_one) {
 
 Task<Handle> Context::lock(std::string name) { return pass().family().lock(std::move(name)); }
 
-void Context::check_gate() const { pass().family().gate().check(); }
+void Context::check_gate() const { pass().check_gate(); }
 
 bool Context::admit(const OutsideCall& call) {
   if (!call.changes_something) return true;

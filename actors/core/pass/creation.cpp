@@ -112,7 +112,7 @@ Task<Object> take_over_fields(detail::Pass& pass, const detail::Site& site, Obje
 // Nothing is stored, so no cache hears of it.
 Task<Object> issue_token(detail::Pass& pass, const detail::Site& site, Key account, Object request) {
   detail::require_write(pass, site, kinds::service_account, Writes::token);
-  const auto check_gate = [&] { pass.family().gate().check(); };
+  const auto check_gate = [&] { pass.check_gate(); };
   check_gate();
   const auto description = fmt::format("create ServiceAccount {} token", account.str());
   pass.record_write(description, "");

@@ -42,6 +42,17 @@ Memory& Pass::memory() {
   return *turn_.memory;
 }
 
+std::pair<Timeline::Era, Timeline::Era> Pass::eras() const {
+  return {controller_.local.cluster->era(), controller_.hub.cluster->era()};
+}
+
+void Pass::check_gate() {
+  family().gate().check();
+  if (eras() == first_eras_) return;
+  reader_.raise_doubt();  // What it read may be the same in the new lists, and then nothing would wake it.
+  throw Error(ErrorKind::stale, "the cluster has gone back to an older state during this pass");
+}
+
 void Pass::log(log::Level level, std::string_view message, log::Fields fields) const {
   if (!log::enabled(level)) return;
   const auto id = fmt::format("{:016x}", id_);

@@ -59,6 +59,9 @@ class Pass {
   const Memory* memory_if_any() const { return turn_.memory.get(); }
   StringMap& report() { return report_; }
 
+  /// Throws unless the pass may still change the world: the Lease is held, and no cluster has gone back.
+  void check_gate();
+
   void log(log::Level level, std::string_view message, log::Fields fields = {}) const;
   void record_read(const Kind& kind, std::string_view ns, std::string_view what);
   /// `content` tells one dry run from another.
@@ -72,6 +75,7 @@ class Pass {
  private:
   Task<Outcome> reconcile(Context& ctx);
   Task<Outcome> finalize(Context& ctx);
+  std::pair<Timeline::Era, Timeline::Era> eras() const;
   void load_object();
   void conclude(const Outcome& outcome);
   void fail(const Error& error, PassResult result);
@@ -86,6 +90,7 @@ class Pass {
   std::uint64_t id_;
   Instant started_;
   Handle running_;
+  std::pair<Timeline::Era, Timeline::Era> first_eras_ = eras();
 
   Object object_;
   std::shared_ptr<const Board::Assignment> assignment_;

@@ -51,7 +51,7 @@ void PassWriter::subscribe(const Kind& kind, const Key& key) const {
 Task<Object> PassWriter::send(Write write, Object base) const {
   using enum WriteOutcome::Type;
   auto& family = pass_.family();
-  family.gate().check();
+  pass_.check_gate();
   write.field_manager = family.options().field_manager;
   write.dry_run = pass_.host().dry_run;
   const auto description = describe(write);
@@ -70,7 +70,7 @@ Task<Object> PassWriter::send(Write write, Object base) const {
   const auto key = write.key;
   const auto body = verb == Verb::create || verb == Verb::update || verb == Verb::apply ? write.body : "";
   const auto before_send = [&] {
-    family.gate().check();
+    pass_.check_gate();
     flight.so_far(unknown);
   };
   auto& client = *site_.cluster->client();

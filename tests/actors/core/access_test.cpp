@@ -172,7 +172,7 @@ TEST_CASE("One namespace that stops being served takes nothing from the others")
   const auto list = [&](const std::string& ns) {
     Store::Objects objects;
     cache.stage(objects, to_object(ConfigMap{.metadata = {.name = "c", .ns = ns, .resource_version = "5"}}));
-    cache.listed(ns, std::move(objects), "5", false, true);
+    cache.listed(ns, std::move(objects), "5", cache.timeline().era(), true);
   };
   list("a");
   list("b");

@@ -21,8 +21,13 @@ struct Balancer final : Transport {
 
   Handle send(HttpRequest request, OnResponse on_response) override {
     if (request.target.contains("unanswered")) return {};
+    if (secrets_fail && request.target.contains("/secrets")) {
+      on_response(HttpResponse{.status = 500});
+      return {};
+    }
     auto response = starting ? HttpResponse{.status = 403} : server->handle(request);
     lists += request.target.contains("limit=50") ? 1 : 0;
+    deletes += request.method == "DELETE" ? 1 : 0;
     if (response.stream) {
       const auto stream = std::make_shared<Stream>();
       stream->source = std::exchange(response.stream, stream);
@@ -41,7 +46,9 @@ struct Balancer final : Transport {
   sim::ApiServer* server = nullptr;
   std::vector<std::weak_ptr<Stream>> streams;
   int lists = 0;
+  int deletes = 0;
   bool starting = false;
+  bool secrets_fail = false;
 };
 
 struct OneRoute final : Network {
@@ -52,6 +59,18 @@ struct OneRoute final : Network {
 
 struct Servers {
   Servers() { balancer->server = &present; }
+
+  static void add(sim::ApiServer& server, const std::string& plural, const std::string& name) {
+    const auto reply = server.handle({"POST",
+                                      "/api/v1/namespaces/default/" + plural,
+                                      {{"Content-Type", "application/json"}},
+                                      to_text(Json{{"metadata", {{"name", name}}}})});
+    REQUIRE(reply.status == 201);
+  }
+  void restore() {
+    balancer->server = &restored;
+    present.drop_watches();
+  }
 
   sim::VirtualExecutor executor{1};
   sim::ApiServer present{executor};
@@ -65,13 +84,6 @@ struct Servers {
 struct Watching : Servers {
   Watching() { executor.advance(2s); }
 
-  static void add(sim::ApiServer& server, const std::string& plural, const std::string& name) {
-    const auto reply = server.handle({"POST",
-                                      "/api/v1/namespaces/default/" + plural,
-                                      {{"Content-Type", "application/json"}},
-                                      to_text(Json{{"metadata", {{"name", name}}}})});
-    REQUIRE(reply.status == 201);
-  }
   bool comes_to_hold(const Cache& cache, const std::string& name, Duration limit) {
     return executor.run_until([&] { return cache.holds({"default", name}); }, limit);
   }
@@ -111,8 +123,7 @@ TEST_CASE_METHOD(Watching, "A restore that one watch notices makes every cache l
 
   // It has passed the version of the Secrets' watch, but not that of the ConfigMaps'.
   for (const auto* name : {"a", "b", "c"}) add(restored, "secrets", name);
-  balancer->server = &restored;
-  present.drop_watches();
+  restore();
   executor.advance(10s);
   CHECK_FALSE(config_maps->holds({"default", "lost-9"}));
   CHECK_FALSE(secrets->holds({"default", "lost"}));
@@ -121,6 +132,59 @@ TEST_CASE_METHOD(Watching, "A restore that one watch notices makes every cache l
   const int lists = balancer->lists;
   executor.advance(10min);
   CHECK(balancer->lists == lists);
+}
+
+/// Deletes each ConfigMap that has no Secret of its name. The restored cluster has a pair called "kept".
+struct Sweeping : Servers {
+  Sweeping() {
+    for (int i = 0; i < 10; ++i) add(present, "secrets", "lost-" + std::to_string(i));
+    add(restored, "secrets", "kept");
+    add(restored, "configmaps", "kept");
+  }
+
+  Family sweeper() {
+    Family family("test");
+    const auto sweep = [this](Context& ctx, const ConfigMap& config) -> Task<Outcome> {
+      const bool paired = ctx.get(kinds::secret, config.metadata.name).has_value();
+      co_await sleep_for(hesitation);
+      if (paired) ++pairs_seen;
+      if (!paired) co_await ctx.remove(config);
+      co_return done();
+    };
+    family.controller<ConfigMap>("sweeper", sweep)
+        .reads(kinds::secret)
+        .writes(kinds::config_map, Writes::remove);
+    return family;
+  }
+
+  Duration hesitation = 1ms;
+  int pairs_seen = 0;
+  Manager manager{
+      std::make_shared<Host>(executor, network), {sweeper()}, {.hub = {.server = "https://hub.test"}}};
+};
+
+TEST_CASE_METHOD(Sweeping, "After a restore a pass waits until all that it reads has been listed anew") {
+  executor.advance(5s);
+  balancer->secrets_fail = true;
+  restore();
+  executor.advance(1min);
+  CHECK(balancer->deletes == 0);
+  CHECK(pairs_seen == 0);
+
+  balancer->secrets_fail = false;
+  executor.advance(2min);
+  CHECK(balancer->deletes == 0);
+  CHECK(pairs_seen == 1);
+}
+
+TEST_CASE_METHOD(Sweeping, "A pass that began before a restore writes nothing after it, and runs again") {
+  hesitation = 10s;
+  add(present, "configmaps", "kept");
+  executor.advance(5s);
+  restore();
+  executor.advance(1min);
+  CHECK(balancer->deletes == 0);
+  CHECK(pairs_seen == 1);
 }
 
 TEST_CASE_METHOD(Servers, "The refusals of a server that is starting fail no family, but lasting ones do") {
