@@ -9,8 +9,6 @@ namespace {
 constexpr Duration rebuild_delay = 5s;
 // Beyond the workers, for watches that are starting, lists and Events.
 constexpr std::size_t spare_requests = 4;
-// Less than the hub may send, so that one broken shard cannot use up the memory of all.
-constexpr std::size_t max_shard_reply_bytes = std::size_t{64} << 20;
 
 bool same(const Result<ClusterConfig>& left, const Result<ClusterConfig>& right) {
   if (left && right) return *left == *right;
@@ -94,9 +92,7 @@ void FleetActor::set_entries(std::size_t source, std::vector<ShardEntry> entries
   if (const auto on_known = std::exchange(on_known_, nullptr)) on_known();
 }
 
-Actor<Supervisor> FleetActor::spawn_supervisor(const Member& member, ClusterConfig config) {
-  if (config.max_reply_bytes == ClusterConfig().max_reply_bytes)
-    config.max_reply_bytes = max_shard_reply_bytes;
+Actor<Supervisor> FleetActor::spawn_supervisor(const Member& member, const ClusterConfig& config) {
   Host& host = family_->host();
   const auto& options = family_->options();
   const auto on_crash = [self = self_, member](const Error& error) { self.send(Crashed{member, error}); };

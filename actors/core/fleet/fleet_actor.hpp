@@ -65,7 +65,7 @@ class FleetActor {
   void set_entries(std::size_t source, std::vector<ShardEntry> entries);
   std::map<std::string, const ShardEntry*> merge_sources();
   void connect(ShardEntry entry);
-  Actor<Supervisor> spawn_supervisor(const Member& member, ClusterConfig config);
+  Actor<Supervisor> spawn_supervisor(const Member& member, const ClusterConfig& config);
   Shard* find(const Member& member);
   void publish(const std::string& name, const Shard& shard);
 

@@ -5,10 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/core/api/shards.hpp>
+#include <troupe/actors/core/fleet/shard_kubeconfig.hpp>
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
 #include <troupe/base/yaml.hpp>
-#include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/objects/selector.hpp>
 
 namespace troupe {
@@ -104,7 +104,7 @@ class Scanner {
           known != parsed_.end() && known->second.content_hash == hash) {
         return known->second.config;
       }
-      return (parsed_[file] = {hash, parse_kubeconfig(text, {.file = folder_ / file})}).config;
+      return (parsed_[file] = {hash, parse_shard_kubeconfig(text, {.file = folder_ / file})}).config;
     } catch (const Error& error) {
       return std::unexpected(error);
     }

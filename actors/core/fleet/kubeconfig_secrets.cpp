@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 
 #include <troupe/actors/core/api/shards.hpp>
-#include <troupe/k8s/auth/kubeconfig.hpp>
+#include <troupe/actors/core/fleet/shard_kubeconfig.hpp>
+#include <troupe/base/result_of.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 
 namespace troupe {
@@ -10,19 +11,15 @@ namespace {
 constexpr std::string_view runtime_label = "sigs.k8s.io/multicluster-runtime-kubeconfig";
 constexpr std::string_view cluster_api_label = "cluster.x-k8s.io/cluster-name";
 
-Result<ClusterConfig> config_in(const Object& secret, std::string_view key, bool trusted) {
+ClusterConfig config_in(const Object& secret, std::string_view key, bool trusted) {
   const auto origin = "Secret " + secret.key().str();
-  try {
-    const auto text = secret["data"][key];
-    if (text.empty()) throw Error(fmt::format("{} has no key {}", origin, key));
-    return parse_kubeconfig(base64_decode(text.string()), {.file = origin, .trusted = trusted});
-  } catch (const Error& error) {
-    return std::unexpected(error);
-  }
+  const auto text = secret["data"][key];
+  if (text.empty()) throw Error(fmt::format("{} has no key {}", origin, key));
+  return parse_shard_kubeconfig(base64_decode(text.string()), {.file = origin, .trusted = trusted});
 }
 
 ShardEntry entry_of(std::string_view name, const Object& secret, std::string_view key, bool trusted) {
-  ShardEntry entry{std::string(name), config_in(secret, key, trusted)};
+  ShardEntry entry{std::string(name), result_of([&] { return config_in(secret, key, trusted); })};
   for (const auto& [label, value] : secret.metadata()["labels"].members())
     entry.labels[label.string()] = value.string();
   return entry;
