@@ -1,7 +1,10 @@
+#include <algorithm>
+#include <array>
 #include <mutex>
 
 #include <troupe/actors/kuscia/common/progress.hpp>
 #include <troupe/actors/kuscia/common/work_metrics.hpp>
+#include <troupe/actors/kuscia/jobs/kinds.hpp>
 #include <troupe/base/metrics.hpp>
 
 namespace troupe::kuscia {
@@ -13,6 +16,14 @@ struct Series {
   std::map<std::string, Counter> counters;
   std::map<std::string, Summary> summaries;
 };
+
+/// Whoever may write a status can give any phase, and each would be a series for good.
+bool is_known(std::string_view name) {
+  constexpr std::array known{phase::initialized, phase::awaiting_approval, phase::approval_reject,
+                             phase::pending,     phase::running,           phase::suspended,
+                             phase::cancelled,   phase::succeeded,         phase::failed};
+  return std::ranges::find(known, name) != known.end();
+}
 
 }  // namespace
 
@@ -28,6 +39,7 @@ void WorkMetrics::count_result(Context& ctx, std::string_view phase) const {
 }
 
 Task<Result<Outcome>> WorkMetrics::time(Context& ctx, std::string phase, Task<Outcome> work) const {
+  if (!is_known(phase)) phase = "unknown";
   const auto started = std::chrono::steady_clock::now();
   auto outcome = co_await attempt(std::move(work));
   const std::string result = outcome ? "succeeded" : "failed";

@@ -6,6 +6,7 @@
 #include <troupe/actors/kuscia/settings.hpp>
 #include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
+#include <troupe/runtime/manager.hpp>
 #include <troupe/testing.hpp>
 
 #include "tests/actors/kuscia/play.hpp"
@@ -35,6 +36,19 @@ std::string sample(const std::string& name) {
 }
 
 }  // namespace
+
+TEST_CASE("Passes are timed by phase, and all phases that do not exist share one series") {
+  testing::Simulation sim;
+  const Federation federation(sim);
+  sim.cluster().create(job_of("odd", {step("a")}));
+  federation.patch_status(KusciaJob::kind, {cross_domain, "odd"}, {{"phase", "MadeUp"}});
+  sim.cluster().create(job_of("plain", {step("b")}));
+  const auto& manager = sim.run(job_family());
+  sim.advance(1s);
+  const std::string series = "kuscia_job_sync_durations_seconds_count{phase=";
+  CHECK_THAT(manager.host().metrics.render(),
+             Contains(series + "\"unknown\"") && Contains(series + "\"initialized\"") && !Contains("MadeUp"));
+}
 
 TEST_CASE("Alone, the server has the original's Lease, rates and listener") {
   const auto [options, run] = configured({"--qps=0"});
