@@ -6,6 +6,7 @@
 
 #include <troupe/base/json.hpp>
 #include <troupe/base/json_view.hpp>
+#include <troupe/base/parse_number.hpp>
 
 namespace troupe {
 namespace {
@@ -42,14 +43,6 @@ void append_utf8(std::string& out, char32_t point) {
   while (tail-- > 0) out += static_cast<char>(0x80 | ((point >> (6 * tail)) & 0x3F));
 }
 
-template <class Number>
-std::optional<Number> read_whole(std::string_view text) {
-  Number value{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 bool equal(JsonView left, JsonView right, std::size_t depth);
 
 using MemberIterator = JsonRange<JsonMember>::Iterator;
@@ -79,7 +72,7 @@ bool equal_objects(JsonView left, JsonView right, std::size_t depth) {
 bool equal_numbers(JsonView left, JsonView right) {
   if (left.integer() || right.integer()) return left.integer() == right.integer();
   // Two spellings of digits alone differ, even where doubles cannot tell them apart.
-  if (read_whole<std::uint64_t>(left.text()) && read_whole<std::uint64_t>(right.text())) return false;
+  if (parse_number<std::uint64_t>(left.text()) && parse_number<std::uint64_t>(right.text())) return false;
   return left.number() && left.number() == right.number();
 }
 
@@ -156,14 +149,14 @@ bool JsonView::is(std::string_view value) const {
 }
 
 std::optional<std::int64_t> JsonView::integer() const {
-  if (const auto exact = read_whole<std::int64_t>(text_)) return exact;
+  if (const auto exact = parse_number<std::int64_t>(text_)) return exact;
   const auto value = number();
   if (!value || std::trunc(*value) != *value || std::abs(*value) >= 0x1p63) return std::nullopt;
   return static_cast<std::int64_t>(*value);
 }
 
 std::optional<double> JsonView::number() const {
-  return type() == Type::number ? read_whole<double>(text_) : std::nullopt;
+  return type() == Type::number ? parse_number<double>(text_) : std::nullopt;
 }
 
 std::optional<bool> JsonView::boolean() const {

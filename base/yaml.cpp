@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <optional>
@@ -14,6 +13,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <troupe/base/error.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/base/utf8.hpp>
 #include <troupe/base/yaml.hpp>
@@ -40,9 +40,9 @@ std::optional<Json> read_integer(std::string_view digits, bool negative) {
     base = prefix == std::string_view::npos ? 8 : std::array{16, 2, 8}[prefix / 2];
     digits.remove_prefix(prefix == std::string_view::npos ? 1 : 2);
   }
-  std::uint64_t size = 0;
-  const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), size, base);
-  if (error != std::errc() || stop != digits.data() + digits.size()) return std::nullopt;
+  const auto parsed = parse_number<std::uint64_t>(digits, base);
+  if (!parsed) return std::nullopt;
+  const auto size = *parsed;
   constexpr std::uint64_t limit = std::uint64_t{1} << 63;
   if (negative) return size <= limit ? std::optional<Json>(static_cast<std::int64_t>(-size)) : std::nullopt;
   return size < limit ? Json(static_cast<std::int64_t>(size)) : Json(static_cast<double>(size));
@@ -50,10 +50,9 @@ std::optional<Json> read_integer(std::string_view digits, bool negative) {
 
 std::optional<Json> read_float(std::string_view digits, bool negative) {
   if (digits.find_first_of(".0123456789") != 0) return std::nullopt;
-  double value = 0;
-  const auto [stop, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-  if (error != std::errc() || stop != digits.data() + digits.size()) return std::nullopt;
-  if (negative) value = -value;
+  const auto size = parse_number<double>(digits);
+  if (!size) return std::nullopt;
+  const double value = negative ? -*size : *size;
   if (std::trunc(value) == value && std::abs(value) < 0x1p63) return Json(static_cast<std::int64_t>(value));
   return Json(value);
 }

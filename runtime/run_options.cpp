@@ -1,7 +1,7 @@
-#include <charconv>
 #include <cstdint>
 
 #include <troupe/base/error.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/k8s/objects/names.hpp>
 #include <troupe/runtime/run_options.hpp>
 
@@ -15,10 +15,8 @@ void check_namespace(const std::string& name) {
 void check_address(const std::string& address) {
   if (address == "0") return;
   const auto colon = address.rfind(':');
-  const auto digits = std::string_view(address).substr(colon + 1);
-  std::uint16_t port = 0;
-  const auto [end, problem] = std::from_chars(digits.begin(), digits.end(), port);
-  if (colon == std::string::npos || problem != std::errc() || end != digits.end()) {
+  if (colon == std::string::npos ||
+      !parse_number<std::uint16_t>(std::string_view(address).substr(colon + 1))) {
     throw Error("expected HOST:PORT or :PORT, or 0 for no listener");
   }
 }

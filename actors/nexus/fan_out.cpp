@@ -3,6 +3,7 @@
 #include <troupe/actors/nexus/hub_sources.hpp>
 #include <troupe/actors/nexus/reconcilers.hpp>
 #include <troupe/actors/nexus/status.hpp>
+#include <troupe/base/result_of.hpp>
 
 namespace troupe::nexus {
 namespace {
@@ -27,11 +28,7 @@ Plan plan_for(Context& ctx, const Object& object) {
 }
 
 Result<Policy> read_policy(const Object& object) {
-  try {
-    return policy_of(object);
-  } catch (const Error& error) {
-    return std::unexpected(error);
-  }
+  return result_of([&] { return policy_of(object); });
 }
 
 Task<> store_status(Context& ctx, const Object& object, const SyncStatus& status) {

@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/format.h>
 
 #include <troupe/base/json.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/base/redaction.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/client/status.hpp>
@@ -76,11 +76,9 @@ Error error_from_response(const HttpResponse& response, bool holds_secret) {
 }
 
 std::optional<Duration> retry_after(const HttpResponse& response) {
-  const auto text = trim(find_header(response.headers, "Retry-After"));
-  unsigned seconds = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), seconds);
-  if (problem != std::errc() || end != text.end()) return std::nullopt;
-  return std::chrono::seconds(std::min(seconds, 60U));
+  const auto seconds = parse_number<unsigned>(trim(find_header(response.headers, "Retry-After")));
+  if (!seconds) return std::nullopt;
+  return std::chrono::seconds(std::min(*seconds, 60U));
 }
 
 std::vector<std::string> parse_warnings(std::string_view header) {

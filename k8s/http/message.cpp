@@ -154,13 +154,15 @@ Task<std::string> MessageReader::read_some(Connection& connection, Instant deadl
   co_return std::exchange(parser_->body, {});
 }
 
-Task<std::string> MessageReader::read_all(Connection& connection, std::size_t max_bytes, Instant deadline) {
+Task<std::string> MessageReader::read_all(Connection& connection, std::size_t max_bytes, Instant deadline,
+                                          std::function<void(std::size_t)> on_progress) {
   while (!parser_->done()) {
     const bool promises_too_much = head().content_length.value_or(0) > max_bytes;
     if (!promises_too_much) co_await advance(connection, deadline);
     if (promises_too_much || parser_->body.size() > max_bytes) {
       throw Error(Status{.code = 413}, fmt::format("the body is over the limit of {} bytes", max_bytes));
     }
+    if (on_progress) on_progress(parser_->body.size());
   }
   co_return std::exchange(parser_->body, {});
 }

@@ -37,7 +37,9 @@ class MessageReader {
   Task<> read_head(Connection& connection, Instant deadline);
   /// The next part of the body; empty at its end.
   Task<std::string> read_some(Connection& connection, Instant deadline);
-  Task<std::string> read_all(Connection& connection, std::size_t max_bytes, Instant deadline);
+  /// `on_progress` is told how much of the body is held.
+  Task<std::string> read_all(Connection& connection, std::size_t max_bytes, Instant deadline,
+                             std::function<void(std::size_t)> on_progress = {});
 
   MessageHead& head();
   /// Whether any byte of the message has come.

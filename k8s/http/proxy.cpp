@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/format.h>
 
+#include <troupe/base/parse_number.hpp>
 #include <troupe/k8s/http/connection.hpp>
 #include <troupe/k8s/http/message.hpp>
 #include <troupe/k8s/http/proxy.hpp>
@@ -21,12 +21,9 @@ std::string_view setting(const StringMap& environment, const std::string& name) 
 bool in_network(const std::string& ip, std::string_view cidr) {
   const auto slash = cidr.find('/');
   const auto network = ip_bytes(std::string(cidr.substr(0, slash)));
-  const auto digits = cidr.substr(slash + 1);
-  std::size_t bits = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), bits);
-  if (error != std::errc() || end != digits.end()) return false;
-  if (ip.empty() || ip.size() != network.size() || bits > ip.size() * 8) return false;
-  for (std::size_t bit = 0; bit < bits; ++bit) {
+  const auto bits = parse_number<std::size_t>(cidr.substr(slash + 1));
+  if (!bits || ip.empty() || ip.size() != network.size() || *bits > ip.size() * 8) return false;
+  for (std::size_t bit = 0; bit < *bits; ++bit) {
     if (((ip[bit / 8] ^ network[bit / 8]) & (0x80 >> (bit % 8))) != 0) return false;
   }
   return true;

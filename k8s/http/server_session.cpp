@@ -151,17 +151,11 @@ Task<HttpRequest> ServerSession::read_request(MessageReader& reader) {
 }
 
 Task<std::string> ServerSession::read_body(MessageReader& reader, Instant limit) {
-  const auto max_bytes = options_->max_body_bytes;
-  std::string body;
-  while (reader.head().content_length.value_or(body.size()) <= max_bytes) {
-    const auto piece = co_await reader.read_some(*connection_, limit);
-    if (piece.empty()) co_return body;
-    body += piece;
-    if (body.size() < large_body_bytes) continue;
-    unfinished_bytes_ = body.size();
+  return reader.read_all(*connection_, options_->max_body_bytes, limit, [this](std::size_t held) {
+    if (held < large_body_bytes) return;
+    unfinished_bytes_ = held;
     on_large_body_();
-  }
-  throw Error(Status{.code = 413}, fmt::format("the body is over the limit of {} bytes", max_bytes));
+  });
 }
 
 Task<> ServerSession::refuse(const Error& error) {

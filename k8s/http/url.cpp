@@ -1,22 +1,15 @@
 #include <array>
-#include <charconv>
 
 #include <arpa/inet.h>
 #include <boost/url/parse.hpp>
 
 #include <troupe/base/error.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/http/url.hpp>
 
 namespace troupe {
 namespace {
-
-std::optional<std::uint16_t> parse_port(std::string_view text) {
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), port);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return port;
-}
 
 std::uint16_t default_port(std::string_view scheme) {
   if (scheme == "https") return 443;
@@ -40,8 +33,8 @@ Url parse_url(std::string_view text, const std::string& default_scheme) {
           .password = parsed->password()};
   url.address.host = to_lower(without_brackets(std::string(parsed->encoded_host())));
   if (url.address.host.empty()) throw Error("has no host");
-  const auto port =
-      parsed->port().empty() ? default_port(url.scheme) : parse_port(std::string(parsed->port()));
+  const auto port = parsed->port().empty() ? default_port(url.scheme)
+                                           : parse_number<std::uint16_t>(std::string(parsed->port()));
   // Boost 1.81 ends a port at its first letter, and takes the rest for the path.
   const bool has_letters = !url.path.empty() && !url.path.starts_with('/');
   if (!port || *port == 0 || has_letters) throw Error("has a port that is not from 1 to 65535");
@@ -59,7 +52,7 @@ std::optional<HostPort> parse_host_port(std::string_view text) {
   const auto colon = text.rfind(':');
   if (colon == std::string_view::npos) return std::nullopt;
   const auto host = text.substr(0, colon);
-  const auto port = parse_port(text.substr(colon + 1));
+  const auto port = parse_number<std::uint16_t>(text.substr(colon + 1));
   if (!port || (host.contains(':') && host == without_brackets(host))) return std::nullopt;
   return HostPort{std::string(without_brackets(host)), *port};
 }

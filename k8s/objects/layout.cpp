@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/core.h>
 
 #include <troupe/base/error.hpp>
 #include <troupe/base/json.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/objects/layout.hpp>
 
@@ -146,17 +146,13 @@ std::int64_t read_signed(JsonView json, std::int64_t least, std::int64_t most) {
 }
 
 std::uint64_t read_unsigned(JsonView json, std::uint64_t most) {
-  const auto text = json.text();
-  std::uint64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  bool valid = error == std::errc() && stop == text.data() + text.size();
-  if (!valid) {
-    const auto integer = json.integer().value_or(-1);
-    valid = integer >= 0;
-    value = static_cast<std::uint64_t>(integer);
+  auto value = parse_number<std::uint64_t>(json.text());
+  if (!value) {
+    if (const auto integer = json.integer().value_or(-1); integer >= 0)
+      value = static_cast<std::uint64_t>(integer);
   }
-  if (!valid || value > most) throw Error(fmt::format("expected an integer from 0 to {}", most));
-  return value;
+  if (!value || *value > most) throw Error(fmt::format("expected an integer from 0 to {}", most));
+  return *value;
 }
 
 std::int64_t read_enum(JsonView json, std::span<const Enumerator> enumerators) {

@@ -1,11 +1,11 @@
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <limits>
 
 #include <fmt/format.h>
 
 #include <troupe/base/error.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/k8s/objects/quantity.hpp>
 
 namespace troupe {
@@ -40,10 +40,9 @@ std::int64_t parse_exponent(std::string_view suffix) {
   if (suffix.find_first_of("eE") != 0) malformed();
   suffix.remove_prefix(1);
   const bool negative = take_sign(suffix);
-  std::uint32_t size = 0;
-  const auto [stop, error] = std::from_chars(suffix.data(), suffix.data() + suffix.size(), size);
-  if (error != std::errc() || stop != suffix.data() + suffix.size()) malformed();
-  return negative ? -std::int64_t{size} : size;
+  const auto size = parse_number<std::uint32_t>(suffix);
+  if (!size) malformed();
+  return negative ? -std::int64_t{*size} : *size;
 }
 
 /// On the digits, since a fraction of any length can decide the rounding.

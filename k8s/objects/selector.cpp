@@ -1,11 +1,11 @@
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <tuple>
 
 #include <fmt/format.h>
 
 #include <troupe/base/error.hpp>
+#include <troupe/base/parse_number.hpp>
 #include <troupe/k8s/objects/names.hpp>
 #include <troupe/k8s/objects/selector.hpp>
 
@@ -19,12 +19,7 @@ using enum Selector::Operator;
   throw Error(fmt::format("invalid label selector: {}", cause));
 }
 
-std::optional<std::int64_t> to_integer(std::string_view text) {
-  std::int64_t value = 0;
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
-  return value;
-}
+std::optional<std::int64_t> to_integer(std::string_view text) { return parse_number<std::int64_t>(text); }
 
 void check(const Requirement& requirement) {
   const auto& [key, op, values] = requirement;

@@ -1,7 +1,7 @@
-#include <charconv>
 
 #include <fmt/format.h>
 
+#include <troupe/base/parse_number.hpp>
 #include <troupe/runtime/testing/explore.hpp>
 #include <troupe/runtime/testing/world.hpp>
 
@@ -14,10 +14,8 @@ std::optional<std::uint64_t> number_in_environment(const std::string& name) {
   const auto environment = process_environment();
   const auto found = environment.find(name);
   if (found == environment.end() || found->second.empty()) return std::nullopt;
-  const std::string_view text = found->second;
-  std::uint64_t number = 0;
-  const auto [end, problem] = std::from_chars(text.begin(), text.end(), number);
-  if (problem != std::errc() || end != text.end()) throw Error(name + " is not a whole number");
+  const auto number = parse_number<std::uint64_t>(found->second);
+  if (!number) throw Error(name + " is not a whole number");
   return number;
 }
 

@@ -61,7 +61,7 @@ void check_answer(const Json& answer, const Json& request) {
 void check_input(std::string_view input) {
   static Labeller labeller;
   const auto response = labeller.post(input);
-  const auto review = tried([&] { return parse_review(input); });
+  const auto review = result_of([&] { return parse_review(input); });
   require(response.status == (review ? 200 : 400), "a request is answered with 200 or refused with 400");
   if (!review) return;
   require(Json::accept(input) && Json::accept(response.body), "the request and the answer are JSON");

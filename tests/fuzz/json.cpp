@@ -64,7 +64,7 @@ void check_trim(JsonView object, const std::optional<Json>& tree) {
   static const Trim projecting(Gadget::kind, {"metadata.labels", "spec.range.low"}, {"troupe"});
   static const Trim managing(Gadget::kind, {}, {"troupe"});
   for (const Trim* trim : {&whole, &projecting, &managing}) {
-    const auto kept = tried([&] { return trim->keep(object); });
+    const auto kept = result_of([&] { return trim->keep(object); });
     require(!kept || Json::accept(kept->view().text()), "what is kept is valid JSON");
     if (!tree) continue;
     const auto name = string_in(member(member(*tree, "metadata"), "name"));
@@ -80,7 +80,7 @@ void check_trim(JsonView object, const std::optional<Json>& tree) {
 }
 
 Result<Json> rewritten(std::string_view text) {
-  const auto gadget = tried([&] { return decode<Gadget>(JsonView(text)); });
+  const auto gadget = result_of([&] { return decode<Gadget>(JsonView(text)); });
   if (!gadget) return std::unexpected(gadget.error());
   return Json::parse(encode(*gadget));
 }
@@ -103,7 +103,7 @@ void check_codec(JsonView view, const std::optional<Json>& tree) {
 
 void check_input(std::string_view input) {
   read_all(JsonView(input), input);
-  const auto compact = tried([&] { return minify_json(input); });
+  const auto compact = result_of([&] { return minify_json(input); });
   const auto tree = reference_json(input);
   require(compact ? Json::accept(input) : !tree, "text is taken if nlohmann/json takes it");
   if (!compact) return check_trim(JsonView(input), std::nullopt);

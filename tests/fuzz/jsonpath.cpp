@@ -13,7 +13,7 @@ constexpr std::string_view usual_document =
     R"({"total":7,"a.b":"2.5","items":[{"name":"x","ok":true,"n":1},{"name":"y","n":-2,"in":[3,[4]]},null]})";
 
 Result<double> find(std::string_view query, std::string_view document) {
-  return tried([&] { return optimize::jsonpath_number(query, JsonView(document)); });
+  return result_of([&] { return optimize::jsonpath_number(query, JsonView(document)); });
 }
 
 std::string subscript(const std::string& name) {

@@ -9,7 +9,7 @@ namespace troupe::fuzz {
 namespace {
 
 Result<ClusterConfig> parse(std::string_view text, bool trusted = true) {
-  return tried([&] { return parse_kubeconfig(text, {.file = "/nowhere/config", .trusted = trusted}); });
+  return result_of([&] { return parse_kubeconfig(text, {.file = "/nowhere/config", .trusted = trusted}); });
 }
 
 void plant(Json& value, const std::string& marker) {
@@ -34,7 +34,7 @@ void check_untrusted(std::string_view input, const Result<ClusterConfig>& truste
 void check_input(std::string_view input) {
   const auto config = parse(input);
   require(config || !std::string_view(config.error().what()).contains('\n'), "an error is one line");
-  auto tree = tried([&] { return parse_yaml(input); });
+  auto tree = result_of([&] { return parse_yaml(input); });
   if (!tree) return require(!config, "what is not YAML is refused");
 
   check_untrusted(input, config);

@@ -21,14 +21,14 @@ Json merged(Json target, const Json& patch) {
 }
 
 Result<Json> json_patched(Json target, const Json& patch) {
-  return tried([&] {
+  return result_of([&] {
     sim::apply_json_patch(target, patch);
     return target;
   });
 }
 
 Result<Json> strategically_patched(Json target, const Json& patch, const sim::Schema& schema) {
-  return tried([&] {
+  return result_of([&] {
     sim::apply_strategic_patch(target, patch, schema);
     return target;
   });

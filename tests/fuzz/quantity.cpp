@@ -38,7 +38,7 @@ long double approximate(const std::string& quantity) {
 }
 
 void check_quantity(const std::string& text) {
-  const auto parsed = tried([&] { return Quantity::parse(text); });
+  const auto parsed = result_of([&] { return Quantity::parse(text); });
   if (!is_quantity(text)) return require(!parsed, "what the pattern refuses is refused");
   const long double amount = approximate(text);
   if (!parsed) {
@@ -50,17 +50,17 @@ void check_quantity(const std::string& text) {
   require(Quantity::parse(canonical) == *parsed, "the canonical form has the same value");
   require(std::abs(approximate(canonical) - amount) <= 1.001e-9L + (std::abs(amount) * 1e-15L),
           "the value is the C library's, to a billionth");
-  const auto millis = tried([&] { return parsed->milli_value(); });
+  const auto millis = result_of([&] { return parsed->milli_value(); });
   require(millis ? std::abs(*millis - (amount * 1000)) <= 1.001L + std::abs(amount * 1e-12L)
                  : std::abs(amount) > 9.2e15L,
           "milli_value is within one of the amount, if that fits");
-  if (const auto twice = tried([&] { return *parsed + *parsed; })) {
+  if (const auto twice = result_of([&] { return *parsed + *parsed; })) {
     require(*twice - *parsed == *parsed, "subtraction undoes addition");
   }
 }
 
 void check_time(std::string_view text) {
-  const auto time = tried([&] { return parse_time(text); });
+  const auto time = result_of([&] { return parse_time(text); });
   if (!time) return;
   // An offset can carry a time out of the years that RFC 3339 can write.
   const auto year = std::chrono::year_month_day(std::chrono::floor<std::chrono::days>(*time)).year();
@@ -75,11 +75,11 @@ void check_time(std::string_view text) {
 void check_input(std::string_view input) {
   check_quantity(std::string(input));
   check_time(input);
-  if (const auto duration = tried([&] { return parse_duration(input); })) {
+  if (const auto duration = result_of([&] { return parse_duration(input); })) {
     require(parse_duration(format_duration(*duration)) == *duration, "a duration reads back");
   }
   require(base64_decode(base64_encode(input)) == input, "base64 reads back");
-  if (const auto bytes = tried([&] { return base64_decode(input); })) {
+  if (const auto bytes = result_of([&] { return base64_decode(input); })) {
     std::string digits(input);
     std::erase_if(digits, [](char byte) { return byte == '\r' || byte == '\n'; });
     require(base64_encode(*bytes).size() == digits.size(), "base64 that is taken is taken whole");

@@ -41,18 +41,18 @@ void check_input(std::string_view input) {
   if (given.is_object()) {
     for (const auto& [key, value] : given.items()) labels[key] = string_in(value);
   }
-  if (const auto selector = tried([&] { return Selector::matching(labels); })) {
+  if (const auto selector = result_of([&] { return Selector::matching(labels); })) {
     check_selector(*selector, labels);
     require(selector->matches(labels), "labels match the selector that was made of them");
   }
-  if (const auto selector = tried([&] { return Selector::parse(input); })) {
+  if (const auto selector = result_of([&] { return Selector::parse(input); })) {
     check_selector(*selector, labels);
     require(selector->matches_everything() == trim(input).empty(), "only blank text selects everything");
   }
   const auto tree = reference_json(input);
   if (!tree) return;
   const auto compact = minify_json(input);
-  if (const auto selector = tried([&] { return Selector::from_label_selector(JsonView(compact)); })) {
+  if (const auto selector = result_of([&] { return Selector::from_label_selector(JsonView(compact)); })) {
     check_selector(*selector, labels);
     require(selector->matches(labels) == selects(*tree, Json(labels)), "a selector means what its JSON says");
   }

@@ -29,7 +29,7 @@ void check_input(std::string_view input) {
   }
   const auto form = JsonView(target)["items"] ? TemplateTarget::Form::list : TemplateTarget::Form::object;
   const auto render = [&](std::string_view text) {
-    return tried(
+    return result_of(
         [&] { return optimize::render_metric_template(text, JsonView(trial), {form, JsonView(target)}); });
   };
 

@@ -7,9 +7,9 @@
 namespace troupe::fuzz {
 
 void check_input(std::string_view input) {
-  const auto documents = tried([&] { return parse_yaml_documents(input); });
+  const auto documents = result_of([&] { return parse_yaml_documents(input); });
   if (const auto saved = as_saved_on_windows(input)) {
-    require(same_outcome(documents, tried([&] { return parse_yaml_documents(*saved); })),
+    require(same_outcome(documents, result_of([&] { return parse_yaml_documents(*saved); })),
             "a BOM and CRLF make no difference");
   }
   if (const auto tree = reference_json(input); tree && tree->is_structured()) {

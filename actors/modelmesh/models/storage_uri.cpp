@@ -2,12 +2,12 @@
 // would refuse URIs that serve models today, such as one with a space in its path.
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include <fmt/format.h>
 
 #include <troupe/actors/modelmesh/models/storage_uri.hpp>
 #include <troupe/base/error.hpp>
+#include <troupe/base/percent.hpp>
 #include <troupe/base/utf8.hpp>
 
 namespace troupe::modelmesh {
@@ -46,18 +46,9 @@ std::string escape(std::string_view text, std::string_view marks) {
 }
 
 std::string unescape(std::string_view text) {
-  std::string out;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<unsigned char>(text[at]);
-    if (byte == '%') {
-      const auto digits = text.substr(at + 1, 2);
-      if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end())
-        throw Error("it has a % that two hex digits do not follow");
-      at += 2;
-    }
-    out += static_cast<char>(byte);
-  }
-  return out;
+  auto plain = percent_decoded(text);
+  if (!plain) throw Error("it has a % that two hex digits do not follow");
+  return std::move(*plain);
 }
 
 /// Takes the first `mark` off `text`, with all that follows.

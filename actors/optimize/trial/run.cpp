@@ -4,21 +4,13 @@
 #include <troupe/actors/optimize/reconcilers.hpp>
 #include <troupe/actors/optimize/trial/jobs.hpp>
 #include <troupe/actors/optimize/trial/run_job.hpp>
+#include <troupe/base/result_of.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 
 namespace troupe::optimize {
 namespace {
 
 constexpr const char* job_failed = "TrialJobFailed";
-
-template <class Make>
-auto result_of(Make make) -> Result<decltype(make())> {
-  try {
-    return make();
-  } catch (const Error& error) {
-    return std::unexpected(error);
-  }
-}
 
 Task<Outcome> start_run(Context& ctx, Trial& trial, const std::optional<Selector>& selector) {
   const auto due =

@@ -1,7 +1,7 @@
 // nlohmann's patch() is not used: it asserts on a path below a scalar, and bounds neither copies nor depth.
 #include <algorithm>
-#include <charconv>
 
+#include <troupe/base/parse_number.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/sim/fields/patch.hpp>
 #include <troupe/k8s/sim/schema/refusal.hpp>
@@ -78,15 +78,10 @@ class Slot {
  private:
   // The server's library counts a negative index from the end.
   std::size_t index(std::size_t count) const {
-    std::int64_t number = 0;
-    const char* end = name_.data() + name_.size();
-    const auto parsed = std::from_chars(name_.data(), end, number);
-    if (number < 0) number += static_cast<std::int64_t>(count);
-    if (parsed.ec != std::errc() || parsed.ptr != end || number < 0 ||
-        std::cmp_greater_equal(number, count)) {
-      throw rejected();
-    }
-    return static_cast<std::size_t>(number);
+    auto number = parse_number<std::int64_t>(name_);
+    if (number && *number < 0) *number += static_cast<std::int64_t>(count);
+    if (!number || *number < 0 || std::cmp_greater_equal(*number, count)) throw rejected();
+    return static_cast<std::size_t>(*number);
   }
 
   Json* parent_;

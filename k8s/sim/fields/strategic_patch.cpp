@@ -86,11 +86,6 @@ void merge_list(Json& items, const Json& patch, const Schema& list) {
   items = reorder(std::move(items), positions_in(patch, list), original, list);
 }
 
-const Schema& schema_of(const Schema& parent, std::string_view name) {
-  const Schema* schema = parent.member(name);
-  return schema != nullptr ? *schema : Schema::anything();
-}
-
 void merge_member(Json& target, const std::string& name, const Json& value, const Schema& schema) {
   if (value.is_null()) {
     target.erase(name);
@@ -126,7 +121,7 @@ void apply_strategic_patch(Json& target, const Json& patch, const Schema& schema
   for (const auto& [key, value] : members(patch)) {
     if (key.starts_with(order_prefix)) {
       const std::string name = key.substr(order_prefix.size());
-      original_orders[name] = positions_in(at(target, name), schema_of(schema, name));
+      original_orders[name] = positions_in(at(target, name), schema.member_or_anything(name));
     } else if (key.starts_with(delete_prefix)) {
       const std::string name = key.substr(delete_prefix.size());
       std::set<std::string> deleted;
@@ -135,11 +130,11 @@ void apply_strategic_patch(Json& target, const Json& patch, const Schema& schema
     }
   }
   for (const auto& [name, value] : members(patch)) {
-    if (!name.starts_with('$')) merge_member(target, name, value, schema_of(schema, name));
+    if (!name.starts_with('$')) merge_member(target, name, value, schema.member_or_anything(name));
   }
   for (const auto& [name, original] : original_orders) {
     if (!at(target, name).is_array()) continue;
-    const Schema& list = schema_of(schema, name);
+    const Schema& list = schema.member_or_anything(name);
     const Positions wanted = positions_in(at(patch, std::string(order_prefix) + name), list);
     target[name] = reorder(std::move(target[name]), wanted, original, list);
   }

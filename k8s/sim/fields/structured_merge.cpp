@@ -21,11 +21,6 @@ bool is_granular(const Json& value, const Schema& schema) {
   return is_granular_object(value, schema) || is_granular_list(value, schema);
 }
 
-const Schema& schema_of_member(const Schema& parent, std::string_view name) {
-  const Schema* schema = parent.member(name);
-  return schema != nullptr ? *schema : Schema::anything();
-}
-
 Json key_of(const Json& item, const Schema& list) {
   Json key = Json::object();
   for (const std::string& name : list.keys) {
@@ -54,7 +49,7 @@ std::vector<Part> parts_of(const Json& value, const Schema& schema) {
   std::vector<Part> parts;
   if (is_granular_object(value, schema)) {
     for (const auto& [name, member] : members(value)) {
-      parts.emplace_back("f:" + name, &member, &schema_of_member(schema, name));
+      parts.emplace_back("f:" + name, &member, &schema.member_or_anything(name));
     }
   } else if (is_granular_list(value, schema)) {
     for (const Json& item : value) parts.emplace_back(step_of(item, schema), &item, schema.items);
@@ -171,7 +166,7 @@ FieldSet with_enclosing_fields(FieldSet set, const Schema& schema) {
     const bool is_item = !step.starts_with("f:");
     if (child.children.empty() || (is_item && schema.items == nullptr)) continue;
     child = with_enclosing_fields(std::move(child),
-                                  is_item ? *schema.items : schema_of_member(schema, step.substr(2)));
+                                  is_item ? *schema.items : schema.member_or_anything(step.substr(2)));
     child.member = child.member || is_declared(schema, step);
   }
   return set;
@@ -207,7 +202,7 @@ Json merge(const Json& live, const Json& intent, const Schema& schema) {
   if (live.is_array()) return merge_items(live, intent, schema);
   Json merged = Json::object();
   for (const auto& [name, member] : members(intent))
-    merged[name] = merge(at(live, name), member, schema_of_member(schema, name));
+    merged[name] = merge(at(live, name), member, schema.member_or_anything(name));
   for (const auto& [name, member] : members(live)) {
     if (!intent.contains(name)) merged[name] = member;
   }

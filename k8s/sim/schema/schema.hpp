@@ -63,6 +63,10 @@ struct Schema {
 
   /// Null if the schema does not allow that member.
   const Schema* member(std::string_view name) const;
+  const Schema& member_or_anything(std::string_view name) const {
+    const Schema* known = member(name);
+    return known != nullptr ? *known : anything();
+  }
   /// Allows anything: objects are merged by member, and arrays are atomic.
   static const Schema& anything();
 };

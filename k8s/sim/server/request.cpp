@@ -1,32 +1,17 @@
 #include <algorithm>
-#include <charconv>
 #include <span>
 
+#include <troupe/base/parse_number.hpp>
+#include <troupe/base/percent.hpp>
 #include <troupe/k8s/sim/server/request.hpp>
 
 namespace troupe::sim {
 namespace {
 
-template <class Integer>
-std::optional<Integer> parse_integer(std::string_view text, int base = 10) {
-  Integer value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value, base);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
-
 std::string unescape(std::string_view text, char plus) {
-  std::string plain;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text[i] != '%') {
-      plain += text[i] == '+' ? plus : text[i];
-      continue;
-    }
-    const auto byte = parse_integer<unsigned char>(text.substr(i + 1, 2), 16);
-    if (!byte || i + 2 >= text.size()) throw bad_request("invalid URL escape");
-    plain += static_cast<char>(*byte);
-    i += 2;
-  }
-  return plain;
+  auto plain = percent_decoded(text, plus);
+  if (!plain) throw bad_request("invalid URL escape");
+  return std::move(*plain);
 }
 
 Refusal no_such_resource() { return {404, "NotFound", "the server could not find the requested resource"}; }
@@ -113,14 +98,14 @@ bool Request::flag(std::string_view name) const {
 
 std::int64_t Request::number(std::string_view name) const {
   if (parameter(name).empty()) return 0;
-  if (const auto value = parse_integer<std::int64_t>(parameter(name))) return *value;
+  if (const auto value = parse_number<std::int64_t>(parameter(name))) return *value;
   throw bad_request(std::string(name) + " must be an integer");
 }
 
 Revision Request::resource_version() const {
   const std::string& text = parameter("resourceVersion");
   if (text.empty()) return 0;
-  if (const auto value = parse_integer<Revision>(text)) return *value;
+  if (const auto value = parse_number<Revision>(text)) return *value;
   throw bad_request("invalid resource version: it must be a number");
 }
 

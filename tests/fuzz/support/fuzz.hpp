@@ -8,8 +8,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include <troupe/base/error.hpp>
 #include <troupe/base/json.hpp>
+#include <troupe/base/result_of.hpp>
 
 namespace troupe::fuzz {
 
@@ -19,16 +19,6 @@ void check_input(std::string_view input);
 /// Ends the program with a finding unless the property holds.
 void require(bool holds, std::string_view property,
              std::source_location where = std::source_location::current());
-
-/// The value, or the Error that is a parser's way to refuse. Any other exception passes.
-template <class Parse>
-auto tried(Parse parse) -> Result<decltype(parse())> {
-  try {
-    return parse();
-  } catch (const Error& error) {
-    return std::unexpected(error);
-  }
-}
 
 /// Both are refusals, or both are the same value.
 template <class T>
