@@ -23,7 +23,7 @@ class Labeller : test::Scripted {
     const auto pending =
         endpoint_->send({"POST", "/label", {{"Content-Type", "application/json"}}, std::string(body)},
                         [&](Result<HttpResponse> result) { response = std::move(result).value(); });
-    executor.run_ready();
+    executor.advance(1us);  // With time standing still, a million inputs would count as one endless loop.
     require(response.has_value(), "every request is answered");
     return *response;
   }
