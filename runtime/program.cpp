@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <troupe/base/terminal.hpp>
 #include <troupe/base/yaml.hpp>
 #include <troupe/runtime/file_limit.hpp>
 #include <troupe/runtime/program.hpp>
@@ -31,7 +32,7 @@ std::string_view version() { return TROUPE_VERSION; }
 
 int report_failure(std::string_view program) {
   const auto error = current_error();
-  fmt::print(stderr, "{}: {}\n", program, error.what());
+  fmt::print(stderr, "{}: {}\n", program, without_controls(error.what()));
   return error.kind() == ErrorKind::usage ? 2 : 1;
 }
 

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include <troupe/base/terminal.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/auth/config_fields.hpp>
 
@@ -10,7 +11,8 @@ ConfigFields::ConfigFields(const Json& value, std::string place) : value_(&value
 }
 
 Error ConfigFields::error(const std::string& key, std::string_view problem) const {
-  return Error(place_ + key + " " + std::string(problem));
+  // The keys of as-user-extra are the author's own text.
+  return Error(place_ + without_controls(truncate_utf8(key, 256)) + " " + std::string(problem));
 }
 
 const Json& ConfigFields::at(const std::string& key) const {

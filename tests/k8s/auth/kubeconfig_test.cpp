@@ -106,6 +106,7 @@ TEST_CASE("a wrong kubeconfig gets one line that names the file and the key, and
       {"current-context: x\ncontexts: [{name: x, context: {cluster: c, user: u}}]\n"
        "clusters: [{name: c, cluster: {server: a.test}}]",
        "user \"u\" is not defined"},
+      {kubeconfig("server: a.test", R"(as: x, as-user-extra: {"a\nb": 1})"), "a b must be a list"},
       {kubeconfig(""), "cluster \"c\": server is not set"},
       {kubeconfig("server: 'ftp://secret'"), "server must start with"},
       {kubeconfig("server: 'https://a b/secret'"), "server is not a valid URL"},

@@ -104,6 +104,10 @@ TEST_CASE("The sandbox refuses wrong options") {
   check_refusal(sandbox + Words{"--dir", folder.path()}, 1, {"cannot write", "cluster-1.kubeconfig"});
 }
 
+TEST_CASE("A failure is one line, whatever name it repeats") {
+  check_refusal({troupe_program, "optimize", "convert", "absent\nfile"}, 1, {"absent file"});
+}
+
 TEST_CASE("Output that cannot be written is a failure") {
   check_refusal({"sh", "-c", R"(exec "$0" --version >/dev/full)", troupe_program}, 1, {"cannot write"});
 }
