@@ -13,6 +13,7 @@ struct ApiResource {
   std::string plural;
   bool namespaced = true;
   bool has_status = false;
+  bool terminating = false;  ///< Its CRD is being deleted.
 
   /// The collection; in all namespaces if `ns` is empty.
   std::string path(std::string_view ns) const;

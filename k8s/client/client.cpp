@@ -82,12 +82,13 @@ Client::Client(Executor& executor, std::shared_ptr<Transport> transport, Metrics
     : requester_(executor, std::move(transport), std::move(metrics), std::move(options)) {}
 
 Task<HttpResponse> Client::send(const Kind& kind, Call call) {
-  try {
-    co_return co_await requester_.send(std::move(call));
-  } catch (const Error& error) {
-    if (error.kind() == ErrorKind::unserved) discovery_.forget(kind);
-    throw;
-  }
+  auto reply = co_await attempt(requester_.send(std::move(call)));
+  if (reply) co_return std::move(*reply);
+  if (reply.error().kind() != ErrorKind::unserved) throw Error(reply.error());
+  co_await discovery_.resolve_anew(kind);
+  throw Error(
+      Status{.code = 404},
+      fmt::format("HTTP 404, though the cluster's discovery lists {}: is a gateway in the way?", kind.name));
 }
 
 Task<std::optional<Object>> Client::get(Kind kind, Key key, CallOptions options) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -23,8 +24,10 @@ class Discovery {
   Task<std::shared_ptr<const ApiResource>> resolve(Kind kind);
   /// What resolve() last found, without asking; null if nothing.
   std::shared_ptr<const ApiResource> known(const Kind& kind) const;
-  /// For when the resource's path has begun to answer 404.
-  void forget(const Kind& kind);
+  /// As resolve(), by an answer that is newer than this call. Calls that overlap share one.
+  Task<std::shared_ptr<const ApiResource>> resolve_anew(Kind kind);
+  /// By such an answer, the kind's CRD is being deleted or is gone.
+  Task<bool> is_going(Kind kind);
 
  private:
   using Resources = std::vector<ApiResource>;
@@ -32,16 +35,22 @@ class Discovery {
   struct Listing {
     std::string etag;
     std::optional<Instant> read_at;
+    std::uint64_t serial = 0;  ///< Of the request that last confirmed it.
     std::map<std::string, std::optional<Resources>, std::less<>> group_versions;
+    std::set<std::string> read_apart;
   };
 
+  /// `asked` is how many refreshes had begun when an answer was asked for that must be newer.
+  Task<std::shared_ptr<const ApiResource>> find(Kind kind, std::optional<std::uint64_t> asked);
   Task<> refresh(Listing& listing, std::string path);
-  Task<Resources> read_group_version(std::string api_version);
+  /// Empty for a 404.
+  Task<std::optional<Resources>> read_group_version(std::string api_version);
 
   Requester& requester_;
   Semaphore one_at_a_time_{1};  ///< Guards the listings.
   Listing core_;
   Listing groups_;
+  std::atomic<std::uint64_t> refreshes_ = 0;
 
   mutable std::mutex mutex_;
   std::map<Kind, std::shared_ptr<const ApiResource>> resolved_;

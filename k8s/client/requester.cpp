@@ -48,7 +48,8 @@ Task<HttpResponse> Requester::send(Call call) {
     auto reply = co_await send_once(call, timeout);
     if (reply && succeeded(*reply)) co_return std::move(*reply);
 
-    const Error error = reply ? error_from_response(*reply, call.holds_secret) : reply.error();
+    const Error error =
+        reply ? error_from_response(*reply, call.request.target, call.holds_secret) : reply.error();
     in_doubt = in_doubt || (call.request.method != "GET" && error.outcome_unknown());
     std::optional<Duration> wait;
     if (reply) {

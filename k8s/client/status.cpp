@@ -50,17 +50,23 @@ std::string fields_only(int code, JsonView status) {
   return text;
 }
 
+// A gateway may answer with a Status of its own, about a cluster or a route that it cannot find.
+bool is_about(std::string_view target, const std::string& name) {
+  return !name.empty() &&
+         std::ranges::count(split(target.substr(0, target.find('?')), '/'), url_escape(name)) > 0;
+}
+
 }  // namespace
 
 Error error_from_status(JsonView status) {
   return {read_status(status), quotable(status["message"].string(), max_message_bytes)};
 }
 
-Error error_from_response(const HttpResponse& response, bool holds_secret) {
+Error error_from_response(const HttpResponse& response, std::string_view target, bool holds_secret) {
   const int code = response.status;
   const auto text = compact_status(response.body);
   const JsonView status(text);
-  if (code == 404 && status["details"]["name"].empty()) {
+  if (code == 404 && !is_about(target, status["details"]["name"].string())) {
     return {ErrorKind::unserved, "the server does not serve this resource (HTTP 404)"};
   }
   if (!status) {

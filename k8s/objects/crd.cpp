@@ -1,9 +1,10 @@
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <troupe/base/error.hpp>
+#include <troupe/base/text.hpp>
 #include <troupe/k8s/objects/crd.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
@@ -119,6 +120,50 @@ Json versions_of(const std::vector<DeclaredVersion>& declared) {
   return versions;
 }
 
+/// What decides which fields the server keeps, and as what.
+Json shape_of(const Json& schema) {
+  Json shape = Json::object();
+  for (const auto* keyword : {"type", "x-kubernetes-preserve-unknown-fields", "x-kubernetes-int-or-string"}) {
+    if (schema.contains(keyword)) shape[keyword] = schema[keyword];
+  }
+  for (const auto* keyword : {"items", "additionalProperties"}) {
+    if (schema.contains(keyword)) shape[keyword] = shape_of(schema[keyword]);
+  }
+  if (!schema.contains("properties")) return shape;
+  for (const auto& [name, property] : schema["properties"].items())
+    shape["properties"][name] = shape_of(property);
+  return shape;
+}
+
+// Without conversion, any write through one version erases the fields that only another has.
+void require_one_shape(const Json& versions) {
+  const auto stored = shape_of(versions[0]["schema"]["openAPIV3Schema"]);
+  for (const auto& version : versions) {
+    const auto differences = Json::diff(stored, shape_of(version["schema"]["openAPIV3Schema"]));
+    if (differences.empty()) continue;
+    const auto pointer = differences[0]["path"].get<std::string>();
+    auto steps = split(pointer, '/');
+    std::erase(steps, "properties");
+    throw Error(fmt::format(
+        "the schemas of {} and {} differ at {}, so a write through one would erase fields of the other: give "
+        "both the same fields, or name a webhook in CrdOptions::conversion",
+        versions[0]["name"].get<std::string>(), version["name"].get<std::string>(), fmt::join(steps, ".")));
+  }
+}
+
+Json conversion_of(const ConversionWebhook& webhook) {
+  if (webhook.ns.empty() || webhook.service.empty())
+    throw Error("its conversion webhook needs a namespace and a service");
+  Json client{{"service",
+               {{"namespace", webhook.ns},
+                {"name", webhook.service},
+                {"path", webhook.path},
+                {"port", webhook.port}}}};
+  if (!webhook.ca_bundle.empty()) client["caBundle"] = base64_encode(webhook.ca_bundle);
+  return {{"strategy", "Webhook"},
+          {"webhook", {{"conversionReviewVersions", Json::array({"v1"})}, {"clientConfig", client}}}};
+}
+
 }  // namespace
 
 void describe_as(Json& schema, std::string_view json) { schema = parse_json(json); }
@@ -176,6 +221,11 @@ Json make_crd(const std::vector<DeclaredVersion>& versions) {
   spec["scope"] = options.scope == CrdOptions::Scope::cluster ? "Cluster" : "Namespaced";
   try {
     spec["versions"] = versions_of(versions);
+    if (options.conversion) {
+      spec["conversion"] = conversion_of(*options.conversion);
+    } else {
+      require_one_shape(spec["versions"]);
+    }
   } catch (const Error& error) {
     throw error.during("the CRD of " + kind.name);
   }

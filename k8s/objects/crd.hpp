@@ -37,6 +37,16 @@ struct CrdVersion {
   std::string deprecation_warning;
 };
 
+/// The Service that converts objects between a kind's versions.
+struct ConversionWebhook {
+  std::string ns;
+  std::string service;
+  std::string path = "/convert";
+  int port = 443;
+  /// In PEM. Leave it empty where something else, such as cert-manager, injects it.
+  std::string ca_bundle;
+};
+
 /// What a kind can set in `static void crd(CrdOptions&)`.
 struct CrdOptions {
   enum class Scope : std::uint8_t { namespaced, cluster };
@@ -49,6 +59,8 @@ struct CrdOptions {
   std::vector<std::string> categories;
   StringMap labels;
   StringMap annotations;
+  /// Needed if the versions' schemas differ.
+  std::optional<ConversionWebhook> conversion;
 
   // Each version has its own.
   std::vector<PrinterColumn> columns;
@@ -115,8 +127,8 @@ Json make_crd(const std::vector<DeclaredVersion>& versions);
 
 }  // namespace detail
 
-/// The CRD of a kind, as a Json. Give one struct for each version: the first is stored, and the server
-/// converts between them by changing `apiVersion` alone. Throws Error if the declarations cannot make one.
+/// The CRD of a kind, as a Json. Give one struct for each version: the first is stored. Throws Error if
+/// the declarations cannot make one, as when versions differ in their schemas and nothing converts them.
 template <Resource Stored, Resource... Others>
 auto crd_for() {
   return detail::make_crd(

@@ -56,6 +56,11 @@ class ApiServer final : public Transport {
   /// Breaks every open watch as a lost connection does: events not yet read are gone.
   void drop_watches();
   std::size_t open_watches() const;
+  /// All that is stored now, as etcd's snapshot holds it.
+  struct Backup;
+  std::shared_ptr<const Backup> back_up() const;
+  /// Goes back to that, UIDs and resourceVersions included. Open watches break. It may be another server's.
+  void restore(const Backup& backup);
 
   /// Until the Handle is dropped, answers 403 to each write for which `objection` gives a message, as an
   /// admission policy does. It is asked before the write, and must not use the server.

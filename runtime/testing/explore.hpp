@@ -4,6 +4,12 @@
 
 namespace troupe::testing {
 
+/// Something that an operator gets wrong, and later puts right.
+struct Mistake {
+  std::function<void(Simulation&)> make;
+  std::function<void(Simulation&)> mend;
+};
+
 struct Exploration {
   /// TROUPE_SEEDS=N in the environment overrides this, and TROUPE_SEED=N runs that one seed alone.
   int seeds = 200;
@@ -14,6 +20,8 @@ struct Exploration {
   std::function<bool(Simulation&)> invariant;
   /// Long enough for every back-off that a fault can cause.
   Settling settling{.quiet = 2min};
+  /// Ways to leave the controller's own settings missing or unreadable.
+  std::vector<Mistake> bad_settings;
 };
 
 struct ExplorationReport {

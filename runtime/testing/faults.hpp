@@ -19,6 +19,15 @@ enum class Fault : std::uint8_t {
   partition,      ///< A cluster refuses connections for a while.
   hang,           ///< A cluster answers nothing for a while, and then carries out some of what it was sent.
   leader_change,  ///< The leader is cut off for longer than its Lease, or shut down. Needs two replicas.
+  gateway_404,    ///< For a while, something in front of a cluster answers 404 to reads of one kind.
+  gateway_403,    ///< The same with 403.
+  // An operator's mistakes. explore() makes one after each seed's run.
+  removed_crd,
+  removed_namespace,
+  empty_hub,            ///< The manager is pointed at a hub that has its CRDs and nothing else.
+  restored_hub,         ///< The hub goes back to a backup.
+  unreadable_labels,    ///< Of the shards that Simulation::shards() gave.
+  unreadable_settings,  ///< See Exploration::bad_settings.
 };
 
 std::string_view to_string(Fault fault);

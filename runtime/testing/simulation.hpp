@@ -33,7 +33,9 @@ class SimCluster : public TestCluster {
   void disconnect();
   /// Connections stay open, and nothing is answered.
   void freeze();
-  /// Ends both.
+  /// Open watches of the kind break, and reads of it get this status with a gateway's plain text.
+  void block_reads(const Kind& kind, int status);
+  /// Ends all three.
   void recover();
 
  private:
@@ -102,6 +104,8 @@ class Simulation {
   SimCluster& cluster(const std::string& name = "hub");
   /// For FamilyOptions::shards.
   ShardSource shards(const std::vector<std::string>& cluster_names);
+  /// Gives one of those shards its labels, at any time. Until then it has none.
+  void label_shard(const std::string& cluster_name, StringMap labels);
   SimManager& run(Family family, const RunSettings& settings = {});
   SimManager& run(const std::vector<Family>& families, const RunSettings& settings = {});
 

@@ -15,9 +15,25 @@ constexpr std::size_t max_log_bytes = std::size_t{8} << 20;
 }  // namespace
 
 std::string_view to_string(Fault fault) {
-  constexpr std::array names{"crash",     "lost reply",    "409",           "429",
-                             "500",       "delayed watch", "dropped watch", "compaction",
-                             "partition", "hang",          "leader change"};
+  constexpr std::array names{"crash",
+                             "lost reply",
+                             "409",
+                             "429",
+                             "500",
+                             "delayed watch",
+                             "dropped watch",
+                             "compaction",
+                             "partition",
+                             "hang",
+                             "leader change",
+                             "gateway 404",
+                             "gateway 403",
+                             "removed CRD",
+                             "removed namespace",
+                             "empty hub",
+                             "restored hub",
+                             "unreadable labels",
+                             "unreadable settings"};
   return names.at(static_cast<std::size_t>(fault));
 }
 

@@ -38,7 +38,13 @@ struct Filter {
   bool subscribe = true;
 };
 
-/// For a kind that the controller `owns`.
+template <class T>
+struct PartialList {
+  std::vector<T> items;
+  std::vector<std::pair<Object, Error>> unreadable;
+};
+
+/// For a kind that the controller `owns`. On a shard, `none` also leaves out the hub's stamp.
 enum class Ownership : std::uint8_t {
   own,    ///< Make the reconciled object its controller; refuse to touch a namesake that it does not control.
   adopt,  ///< The same, but take over a namesake that has no controller.
@@ -53,17 +59,29 @@ struct Patch {
   std::string subresource;
 };
 
+/// Why a copy on a shard is to go, which decides how the brake treats it.
+enum class Grounds : std::uint8_t {
+  inferred,    ///< From what the hub holds of its original.
+  deliberate,  ///< A user deleted it, or it is being replaced: it goes at once.
+  withdrawn,   ///< Its original is no longer for this shard: it counts towards the limit.
+  orphaned     ///< Its original is missing: it also waits for the grace period.
+};
+
 struct Removal {
   Propagation propagation = Propagation::background;
   /// Fail with a conflict if the object has changed since it was read. Its UID is always checked.
   bool guarded = false;
+  /// For the log and the Event, such as "its job has ended". By default, what woke the reconciler.
+  std::string reason;
+  Grounds grounds = Grounds::inferred;
 };
 
 /// One cluster, as one pass sees it. Each call takes a declared struct, or a Kind with Objects and Json.
 ///
 /// Reads come from caches, never return anything older than this process's own writes, and subscribe: the
 /// reconciler runs again when the answer changes. Writes send nothing if nothing would change, and return the
-/// object as stored. Everything throws Error, which fails the pass unless it is caught.
+/// object as stored; one that keeps being undone is put off, and the reconciler runs again when it is due.
+/// Everything throws Error, which fails the pass unless it is caught.
 class ClusterView {
  public:
   ClusterView(detail::Pass& pass, const detail::Site& site) : pass_(pass), site_(site) {}
@@ -71,13 +89,16 @@ class ClusterView {
   ClusterView& operator=(const ClusterView&) = delete;
 
   const std::string& cluster_name() const;
-  /// For a kind declared optional.
+  /// For a kind declared optional. False only if the cluster's discovery lacks it.
   bool serves(const Kind& kind);
+  /// Asks the server whether the kind's CRD is being deleted, or is gone. Its objects then go though no user
+  /// chose to delete them.
+  Task<bool> being_uninstalled(Kind kind);
 
   std::optional<Object> get(const Kind& kind, const Name& name);
   /// The object is absent, but nobody saw it being deleted: a new list lacked it, as after a restore.
   bool vanished(const Kind& kind, const Name& name);
-  /// In order of namespace and name. The typed form logs and leaves out an object that it cannot decode.
+  /// In order of namespace and name. The typed form throws if an object cannot be decoded: see try_list().
   std::vector<Object> list(const Kind& kind, const Filter& filter = {});
   /// As list(), but one at a time, so that a large cache is never unpacked all at once. `visit` runs under
   /// the cache's lock: it must be quick, and read nothing else.
@@ -96,7 +117,8 @@ class ClusterView {
   /// Fails with a conflict if the object has changed since it was read, other than by this pass.
   Task<Object> update(Object original, const Json& edited);
   Task<Object> patch(Object target, const Json& changes, Patch options = {});
-  /// An object that is already gone counts as removed.
+  /// An object that is already gone counts as removed. If the brake holds the delete back, this returns
+  /// without it, and the reconciler runs again.
   Task<> remove(Object target, Removal options = {});
   /// Of a kind that the controller `owns`, removes only an object that the reconciled one controls.
   Task<> remove(Kind kind, Name name, Removal options = {});
@@ -117,6 +139,19 @@ class ClusterView {
   template <Resource T>
   std::vector<T> list(const Filter& filter = {}) {
     return decoded<T>(list(T::kind, filter));
+  }
+  /// For a reconciler that can go on past an object that cannot be decoded. Such an object is not absent.
+  template <Resource T>
+  PartialList<T> try_list(const Filter& filter = {}) {
+    PartialList<T> listing;
+    for (auto& object : list(T::kind, filter)) {
+      try {
+        listing.items.push_back(decode<T>(object));
+      } catch (const Error& error) {
+        listing.unreadable.emplace_back(object, undecodable(object, error));
+      }
+    }
+    return listing;
   }
   template <Resource T>
   std::vector<T> children() {
@@ -191,13 +226,13 @@ class ClusterView {
     return object ? std::optional(decode<T>(*object)) : std::nullopt;
   }
   template <class T>
-  std::vector<T> decoded(const std::vector<Object>& objects) const {
+  static std::vector<T> decoded(const std::vector<Object>& objects) {
     std::vector<T> values;
     for (const auto& object : objects) {
       try {
         values.push_back(decode<T>(object));
       } catch (const Error& error) {
-        skip_undecodable(object, error);
+        throw undecodable(object, error);
       }
     }
     return values;
@@ -208,7 +243,7 @@ class ClusterView {
   }
 
   Key key_of(const Name& name) const;
-  void skip_undecodable(const Object& object, const Error& error) const;
+  static Error undecodable(const Object& object, const Error& error);
   Object latest(const Object& read) const;
   Task<std::optional<Object>> current_for_write(const Kind& kind, const Name& name);
   void claim(const Object& current, Metadata& edited, Ownership ownership) const;

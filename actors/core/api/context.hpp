@@ -140,14 +140,14 @@ class Context : public ClusterView {
     return dispatch(channel.name, detail::Parcel::of(std::move(work)), false);
   }
   /// The same, with different work for different shards. One that no allotment names is left as it is, and
-  /// has no result.
+  /// has no result. One whose labels are unknown is left as it is too, and has failed.
   template <class Work>
   std::vector<ShardResult> dispatch_to(const Channel<Work>& channel,
                                        std::vector<Allotment<std::type_identity_t<Work>>> allotments) {
     std::vector<Allotment<detail::Parcel>> parcels;
     parcels.reserve(allotments.size());
-    for (auto& [work, names] : allotments)
-      parcels.push_back({detail::Parcel::of(std::move(work)), std::move(names)});
+    for (auto& [work, names, regardless] : allotments)
+      parcels.push_back({detail::Parcel::of(std::move(work)), std::move(names), regardless});
     return dispatch_to(channel.name, typeid(Work), parcels);
   }
   /// Every shard, healthy or not, in order of name. A subscribed read.
@@ -171,6 +171,12 @@ class Context : public ClusterView {
   void report(std::string name, std::string value);
   /// On a shard: the hub, for the kinds declared with `reads_hub`.
   ClusterView& hub() { return hub_; }
+  /// On a shard, in a channel's receiver: which hub made an object there.
+  Provenance provenance(const Object& object) const;
+  /// Adds this hub's stamp to a copy that is given to update(). Creates, applies and upserts do it unasked.
+  void stamp(Json& copy) const;
+  /// stamp() would change nothing.
+  bool is_stamped(const Object& copy) const;
 
  private:
   using Make = std::shared_ptr<void> (*)();

@@ -50,6 +50,7 @@ struct FamilyOptions {
   Scheduling shard_scheduling{.workers = 4};
   /// For each request to a shard. An idle one is probed this often, too.
   Duration shard_timeout = 10s;
+  BrakeOptions brake;
 
   /// For the `crds` and `rbac` commands.
   std::function<std::vector<Json>()> crds;

@@ -12,13 +12,25 @@
 #include <troupe/base/text.hpp>
 #include <troupe/k8s/auth/cluster_config.hpp>
 #include <troupe/k8s/objects/object.hpp>
+#include <troupe/k8s/objects/selector.hpp>
 
 namespace troupe {
+
+/// Why a shard's labels are not known.
+struct UnknownLabels {
+  std::string why;
+  /// Nothing gives them, as opposed to something that cannot be read.
+  bool missing = false;
+
+  bool operator==(const UnknownLabels&) const = default;
+};
 
 struct ShardEntry {
   std::string name;
   Result<ClusterConfig> config;  ///< An error fails this shard alone.
   StringMap labels;
+  /// If set, the shard keeps the labels that it last had.
+  std::optional<UnknownLabels> unknown_labels;
 };
 
 /// Says which shards there are, and keeps saying so. `+` combines sources; the first to give a name wins.
@@ -55,8 +67,8 @@ class ShardSource {
 };
 
 /// Each `*.kubeconfig` in the folder is a shard, named by the file up to its first dot. Of two files with one
-/// such name the first wins. `NAME.labels` may give its labels, as a YAML map. While the folder cannot be
-/// read, the shards stay as they were.
+/// such name the first wins. `NAME.labels`, or the file's own name with that ending, gives its labels as a
+/// YAML map. While the folder cannot be read, the shards stay as they were.
 ShardSource kubeconfig_directory(std::filesystem::path folder, Duration rescan = 5s);
 
 struct ShardSecrets {
@@ -75,6 +87,28 @@ ShardSource cluster_api_secrets(const ShardSecrets& secrets);
 struct ShardInfo {
   std::string name;
   StringMap labels;
+  std::optional<UnknownLabels> unknown_labels;
+
+  /// Empty if that depends on labels which are not known.
+  std::optional<bool> matches(const Selector& selector) const {
+    if (unknown_labels && !selector.matches_everything()) return std::nullopt;
+    return selector.matches(labels);
+  }
+};
+
+/// Which hub made an object on a shard, by the stamp that it bears.
+enum class Provenance : std::uint8_t { unstamped, ours, other_hub };
+
+/// Some hub has stamped it, so it is no original.
+bool is_copy(const Object& object);
+
+/// Holds back the deletion of copies on shards when it looks like an accident.
+struct BrakeOptions {
+  /// It trips when more copies than this are to go from one shard, or of one object, though no user deleted
+  /// their originals.
+  int limit = 20;
+  /// How long an original must be missing before its copies go, if nobody saw it being deleted.
+  Duration grace = 2min;
 };
 
 /// Carries `Work` from a reconciler on the hub to one on every shard. `Work` must have operator==.
@@ -88,6 +122,8 @@ template <class Work>
 struct Allotment {
   Work work;
   std::vector<std::string> shards;
+  /// No label had a part in choosing these shards, so one whose labels are unknown gets the work too.
+  bool regardless_of_labels = false;
 };
 
 /// How far one shard has come with the latest work for a key.

@@ -85,7 +85,7 @@ std::vector<ShardResult> Board::dispatch_to(const std::string& channel, const Ke
   const std::scoped_lock lock(mutex_);
   const auto entry = entries_.try_emplace({channel, key}).first;
   std::map<std::string_view, std::shared_ptr<const Assignment>> wanted;
-  for (const auto& [parcel, names] : parcels) {
+  for (const auto& [parcel, names, regardless_of_labels] : parcels) {
     const auto assignment = assignment_for(entry->second, parcel, false);
     for (const auto& name : names) wanted.emplace(name, assignment);
   }

@@ -23,6 +23,10 @@ bool ClusterView::serves(const Kind& kind) {
   return detail::cache_to_read(pass_, site_, kind).state(&pass_.reader()) == CacheState::synced;
 }
 
+Task<bool> ClusterView::being_uninstalled(Kind kind) {
+  return site_.cluster->client()->discovery().is_going(std::move(kind));
+}
+
 std::optional<Object> ClusterView::get(const Kind& kind, const Name& name) {
   Cache& cache = detail::cache_to_read(pass_, site_, kind);
   const auto key = key_of(name);
@@ -88,9 +92,8 @@ Task<std::vector<Object>> ClusterView::fetch_list(Kind kind, Filter filter) {
   co_return objects;
 }
 
-void ClusterView::skip_undecodable(const Object& object, const Error& error) const {
-  pass_.log(log::Level::warn, "left an object out of a list, since it cannot be decoded",
-            {{"kind", object["kind"].raw_string()}, {"object", object.key().str()}, {"error", error.what()}});
+Error ClusterView::undecodable(const Object& object, const Error& error) {
+  return error.during(fmt::format("cannot read {} {}", object["kind"].raw_string(), object.key().str()));
 }
 
 const Object& ClusterView::origin_of(const Metadata& metadata) {
