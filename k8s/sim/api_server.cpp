@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <troupe/k8s/sim/api_server.hpp>
+#include <troupe/k8s/sim/server/backup.hpp>
 #include <troupe/k8s/sim/server/collector.hpp>
 #include <troupe/k8s/sim/server/verbs.hpp>
 #include <troupe/k8s/sim/server/watch_hub.hpp>
@@ -94,6 +95,21 @@ class ApiServer::Core : public std::enable_shared_from_this<Core> {
   std::size_t open_watches() const {
     const std::scoped_lock lock(*mutex_);
     return watches_->size();
+  }
+
+  std::shared_ptr<const Backup> back_up() const {
+    const std::scoped_lock lock(*mutex_);
+    return std::make_shared<const Backup>(cluster_.store.contents(), cluster_.catalog, cluster_.allocations);
+  }
+
+  void restore(const Backup& backup) {
+    std::unique_lock lock(*mutex_);
+    watches_->break_all();
+    cluster_.store.replace(backup.contents);
+    cluster_.catalog = backup.catalog;
+    cluster_.allocations = backup.allocations;
+    collector_.start_over();
+    finish(lock);
   }
 
   Handle listen(const Listener& listener) { return enlist(&Core::listeners_, listener); }
@@ -219,7 +235,7 @@ class ApiServer::Core : public std::enable_shared_from_this<Core> {
   void collect() {
     std::unique_lock lock(*mutex_);
     collector_posted_ = false;
-    collector_.step();
+    if (collector_.has_work()) collector_.step();  // A restore may have taken the work away.
     finish(lock);
   }
 
@@ -251,6 +267,10 @@ void ApiServer::compact() { core_->compact(); }
 void ApiServer::drop_watches() { core_->drop_watches(); }
 
 std::size_t ApiServer::open_watches() const { return core_->open_watches(); }
+
+std::shared_ptr<const ApiServer::Backup> ApiServer::back_up() const { return core_->back_up(); }
+
+void ApiServer::restore(const Backup& backup) { core_->restore(backup); }
 
 Handle ApiServer::deny(std::function<std::string(const Write&)> objection) {
   return core_->deny(std::make_shared<const std::function<std::string(const Write&)>>(std::move(objection)));

@@ -30,16 +30,25 @@ struct Route {
   bool blocked() const { return !life->alive || life->cut_off || endpoint.state == down; }
 };
 
-class FaultyWatch final : public BodyStream, public std::enable_shared_from_this<FaultyWatch> {
+class FaultyWatch final : public BodyStream,
+                          public Gateway::Watch,
+                          public std::enable_shared_from_this<FaultyWatch> {
  public:
   FaultyWatch(Route route, std::shared_ptr<BodyStream> source)
       : route_(std::move(route)), source_(std::move(source)) {}
 
   void read(OnData on_data) override {
     on_data_ = std::move(on_data);
+    if (!source_) return cut();
     source_->read([weak = weak_from_this()](Result<std::string> data) {
       if (const auto self = weak.lock()) self->arrive(std::move(data));
     });
+  }
+
+  void cut() override {
+    source_.reset();
+    delay_.cancel();
+    route_.world.executor.post(delivery(std::unexpected(Error(ErrorKind::interrupted, "connection reset"))));
   }
 
  private:
@@ -62,6 +71,7 @@ class FaultyWatch final : public BodyStream, public std::enable_shared_from_this
   }
 
   void deliver(Result<std::string> data) {
+    if (!on_data_) return;
     if (route_.endpoint.state == frozen) return route_.endpoint.held.push_back(delivery(std::move(data)));
     if (route_.blocked()) data = std::unexpected(Error(ErrorKind::interrupted, "connection reset"));
     std::exchange(on_data_, nullptr)(std::move(data));
@@ -118,11 +128,18 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
   HttpResponse carry_out() {
     auto& [world, endpoint, life] = route_;
+    if (auto refused = endpoint.gateway.refusal(request_)) {
+      world.note(fmt::format("{} {} from the gateway", describe(), refused->status));
+      return std::move(*refused);
+    }
     world.manager_is_sending = true;
     auto response = endpoint.server->handle(request_);
     world.manager_is_sending = false;
     if (!is_housekeeping()) world.note(fmt::format("{} {}", describe(), response.status));
-    if (response.stream) response.stream = std::make_shared<FaultyWatch>(route_, std::move(response.stream));
+    if (!response.stream) return response;
+    const auto watch = std::make_shared<FaultyWatch>(route_, std::move(response.stream));
+    endpoint.gateway.carry(request_, watch);
+    response.stream = watch;
     return response;
   }
 

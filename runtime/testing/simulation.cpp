@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <troupe/k8s/client/client.hpp>
+#include <troupe/k8s/sim/server/backup.hpp>
 #include <troupe/runtime/testing/replica.hpp>
 
 namespace troupe::testing {
@@ -26,11 +27,6 @@ TestCluster hands_on(const Endpoint& endpoint) {
             executor->run_until([&] { return !fiber.running(); }, 1min);
             if (!result) throw Error(result.error());
           }};
-}
-
-Task<> publish_once(std::vector<ShardEntry> entries, std::function<void(std::vector<ShardEntry>)> publish) {
-  publish(std::move(entries));
-  co_return;
 }
 
 /// Finds an object that is written without end, which may take no virtual time at all.
@@ -101,7 +97,20 @@ users: [{{name: sim, user: {{}}}}]
 sim::ApiServer& SimCluster::server() const { return *endpoint_.server; }
 void SimCluster::disconnect() { endpoint_.set_state(Endpoint::State::down); }
 void SimCluster::freeze() { endpoint_.set_state(Endpoint::State::frozen); }
-void SimCluster::recover() { endpoint_.set_state(Endpoint::State::up); }
+
+void SimCluster::block_reads(const Kind& kind, int status) {
+  const auto resource = server().back_up()->catalog.find(kind);
+  if (!resource) throw not_served(kind);
+  const auto name =
+      kind.group().empty() ? resource->plural : fmt::format("{}.{}", resource->plural, kind.group());
+  endpoint_.world.note(fmt::format("{} answers {} to reads of {}", endpoint_.name, status, name));
+  endpoint_.gateway.block(name, status);
+}
+
+void SimCluster::recover() {
+  endpoint_.gateway.unblock_all();
+  endpoint_.set_state(Endpoint::State::up);
+}
 
 SimManager::SimManager(World& world, const std::vector<Family>& families, const RunSettings& settings)
     : world_(world) {
@@ -164,7 +173,12 @@ ShardSource Simulation::shards(const std::vector<std::string>& cluster_names) {
   std::vector<ShardEntry> entries;
   entries.reserve(cluster_names.size());
   for (const auto& name : cluster_names) entries.push_back({name, cluster(name).config()});
-  return [entries](ShardSource::Publish publish) { return publish_once(entries, std::move(publish)); };
+  return world_->shard_labels->source_of(std::move(entries));
+}
+
+void Simulation::label_shard(const std::string& cluster_name, StringMap labels) {
+  world_->note("test labels the shard " + cluster_name);
+  world_->shard_labels->set(cluster_name, std::move(labels));
 }
 
 SimManager& Simulation::run(Family family, const RunSettings& settings) {
@@ -243,6 +257,7 @@ void Simulation::stop_faults() {
   world_->note("faults stop");
   for (auto& [name, endpoint] : world_->endpoints) {
     if (endpoint.outage) endpoint.set_state(Endpoint::State::up);
+    endpoint.gateway.end_faults();
   }
   for (const auto& replica : world_->replicas) replica->recover();
 }

@@ -9,6 +9,11 @@ namespace {
 
 using Names = std::map<std::string, std::string, std::less<>>;
 
+constexpr auto hub_stamp = "troupe.internal/hub";
+
+// It is NAMESPACE/UID@RESOURCEVERSION.
+std::string masked_stamp(const std::string& stamp) { return stamp.substr(0, stamp.find('/')) + "/<hub>"; }
+
 bool is_time(std::string_view text) {
   return text.size() >= 20 && text.size() <= 30 && text[4] == '-' && text[10] == 'T' && text.back() == 'Z';
 }
@@ -30,8 +35,12 @@ std::string comparable(const Object& object, const Names& by_uid) {
   auto& metadata = tree["metadata"];
   for (const auto* field : {"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"})
     metadata.erase(field);
-  if (metadata.contains("annotations"))
-    metadata["annotations"].erase("deprecated.daemonset.template.generation");
+  if (metadata.contains("annotations")) {
+    auto& annotations = metadata["annotations"];
+    annotations.erase("deprecated.daemonset.template.generation");
+    if (annotations.contains(hub_stamp))
+      annotations[hub_stamp] = masked_stamp(annotations[hub_stamp].get<std::string>());
+  }
   // A child may be written more often in one run than in another; that its status is current is what counts.
   if (tree.contains("status") && tree["status"].is_object() &&
       tree["status"].value("observedGeneration", Json()) == object.generation()) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <troupe/runtime/testing/gateway.hpp>
+#include <troupe/runtime/testing/shard_labels.hpp>
 #include <troupe/runtime/testing/simulation.hpp>
 
 namespace troupe::testing {
@@ -18,6 +20,7 @@ struct Endpoint {
   std::vector<Job> held;  ///< What happens when it thaws.
   std::set<Kind> kinds;   ///< All that were ever written.
   Handle outage;          ///< Ends one that a fault began.
+  Gateway gateway;
   Handle write_log;
 };
 
@@ -56,6 +59,7 @@ class World {
   bool periodic_resync = true;
   std::map<std::string, std::function<HttpResponse(const HttpRequest&)>> services;
   std::map<std::string, std::function<std::any(const Key&)>> fakes;
+  std::shared_ptr<ShardLabels> shard_labels = std::make_shared<ShardLabels>();
 
   // Last but for what it runs, so that all the above outlasts the jobs that end with it.
   sim::VirtualExecutor executor;

@@ -39,6 +39,7 @@ void Catalog::define(const Object& definition) {
                   .categories = strings_in(names["categories"]),
                   .collection = std::string(definition.name())};
   if (spec["scope"].is("Cluster")) common.traits |= Resource::cluster_scoped;
+  if (definition.terminating()) common.traits |= Resource::terminating;
 
   std::vector<ResourcePtr> versions;
   for (const JsonView version : spec["versions"].elements()) {

@@ -43,6 +43,7 @@ struct Resource {
     delete_returns_object = 1U << 6U,
     in_category_all = 1U << 7U,
     custom = 1U << 8U,
+    terminating = 1U << 9U,  ///< Its CRD is being deleted.
   };
 
   Kind kind;

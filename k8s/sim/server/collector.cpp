@@ -34,6 +34,16 @@ void Collector::observe(const std::string& collection, const Change& change) {
   }
 }
 
+void Collector::start_over() {
+  queue_.clear();
+  queued_.clear();
+  dependents_.clear();
+  swept_.clear();
+  for (const auto& [name, collection] : cluster_.store.collections()) {
+    for (const auto& [key, object] : collection.objects) observe(name, {.after = object});
+  }
+}
+
 void Collector::index_owners(const Place& place, const Change& change) {
   for (const JsonView owner : owners_of(change.before).elements()) {
     const auto entry = dependents_.find(owner["uid"].raw_string());

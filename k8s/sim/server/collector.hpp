@@ -19,6 +19,8 @@ class Collector {
       : cluster_(cluster), full_(full), send_(std::move(send)) {}
 
   void observe(const std::string& collection, const Change& change);
+  /// Forgets all, and takes in what is stored now.
+  void start_over();
   bool has_work() const { return !queue_.empty(); }
   /// Deals with one object.
   void step();

@@ -62,6 +62,8 @@ Json verbs_of(const Resource& resource, std::string_view subresource) {
   if (subresource == "token") return Json::array({"create"});
   if (subresource == "finalize") return Json::array({"update"});
   if (!subresource.empty()) return Json::array({"get", "patch", "update"});
+  if (resource.is(Resource::terminating))
+    return Json::array({"delete", "deletecollection", "get", "list", "watch"});
   Json verbs =
       Json::array({"create", "delete", "deletecollection", "get", "list", "patch", "update", "watch"});
   if (resource.is("Namespace")) verbs.erase(2);

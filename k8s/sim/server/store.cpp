@@ -85,4 +85,16 @@ void Store::compact() {
   for (auto& [name, collection] : collections_) collection.history.clear();
 }
 
+Contents Store::contents() const {
+  Contents contents{.revision = revision_};
+  for (const auto& [name, collection] : collections_) contents.collections[name] = collection.objects;
+  return contents;
+}
+
+void Store::replace(const Contents& contents) {
+  collections_.clear();
+  for (const auto& [name, objects] : contents.collections) collections_[name].objects = objects;
+  compacted_ = revision_ = contents.revision;
+}
+
 }  // namespace troupe::sim

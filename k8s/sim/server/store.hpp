@@ -37,6 +37,12 @@ struct Collection {
             const std::function<bool(const Object&)>& visit) const;
 };
 
+/// All that a store holds at one revision, without its past.
+struct Contents {
+  Revision revision = 0;
+  std::map<std::string, std::map<Key, Object>, std::less<>> collections;
+};
+
 /// What etcd is to a real server. One revision counts the changes of all collections.
 class Store {
  public:
@@ -57,6 +63,9 @@ class Store {
   Object put(const std::string& collection, Json& object);
   void remove(const std::string& collection, const Key& key);
   void compact();
+  Contents contents() const;
+  /// The observer is not told.
+  void replace(const Contents& contents);
 
  private:
   void record(const std::string& name, Collection& collection, const Change& change);

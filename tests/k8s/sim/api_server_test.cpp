@@ -3,6 +3,7 @@
 
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include "tests/k8s/sim/fixture.hpp"
 
@@ -217,6 +218,41 @@ TEST_CASE("deleting a CRD deletes its objects, waits for their finalizers and en
   CHECK(log.events == Strings{"ADDED a", "MODIFIED a", "DELETED a"});
   CHECK(log.end == "clean");
   CHECK(sim.send("GET", lamps).body == "404 page not found\n");
+}
+
+TEST_CASE("discovery offers only reads and deletes of a kind whose CRD is being deleted") {
+  Simulation sim;
+  const std::string definitions = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions";
+  const auto verbs = [&] { return sim.get("/apis/example.test/v1").tree()["resources"][0]["verbs"].dump(); };
+  sim.send("POST", definitions, definition("None", ""));
+  CHECK_THAT(verbs(), Catch::Contains("create"));
+  sim.send("DELETE", definitions + "/lamps.example.test");
+  CHECK(verbs() == R"(["delete","deletecollection","get","list","watch"])");
+}
+
+TEST_CASE("a restore brings back objects, kinds and versions, and breaks watches") {
+  Simulation sim;
+  const Object owner = sim.create("owner");
+  sim.create("child", owned_by(owner));
+  const auto backup = sim.server.back_up();
+  const Object later = sim.create("later");
+  sim.send("POST", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions", definition("None", ""));
+  sim.send("DELETE", config_maps + "/owner");
+  const WatchLog log(sim.watch());
+
+  Simulation other({}, 2);
+  Simulation& restored = GENERATE(true, false) ? sim : other;
+  restored.server.restore(*backup);
+  restored.executor.run_ready();
+  CHECK(log.end == (&restored == &sim ? "broken" : ""));
+  CHECK(restored.get(config_maps + "/owner").view() == owner.view());
+  CHECK(restored.send("GET", config_maps + "/child").status == 200);
+  CHECK(restored.send("GET", "/apis/example.test/v1/lamps").status == 404);
+  CHECK(restored.create("later").resource_version() == later.resource_version());
+
+  restored.send("DELETE", config_maps + "/owner");
+  restored.executor.run_ready();
+  CHECK(restored.send("GET", config_maps + "/child").status == 404);
 }
 
 TEST_CASE("bodies made to exhaust the server are refused") {

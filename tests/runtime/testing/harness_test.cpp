@@ -222,6 +222,46 @@ TEST_CASE("Managers on several clusters share one thread and one clock") {
   for (const auto& write : writes) CHECK(write.cluster == write.name);
 }
 
+TEST_CASE("A gateway keeps one kind from the manager, and nothing from the test, until it recovers") {
+  const int status = GENERATE(403, 404);
+  Simulation sim;
+  run_with_one_widget(sim, widget_family());
+  sim.settle();
+  auto& cluster = sim.cluster();
+  cluster.block_reads(Widget::kind, status);
+  add_widget(sim, "late");
+  sim.advance(20s);
+  CHECK(cluster.get<Widget>("late"));
+  CHECK_FALSE(cluster.get<ConfigMap>("late"));
+  CHECK_THAT(sim.trace(), Contains("widgets " + std::to_string(status) + " from the gateway") &&
+                              !Contains("configmaps " + std::to_string(status)));
+  cluster.recover();
+  CHECK(sim.run_until([&] { return cluster.get<ConfigMap>("late").has_value(); }));
+}
+
+TEST_CASE("A shard's labels reach a running manager, and one that starts later") {
+  Simulation sim;
+  std::string seen;
+  auto family = family_of([&](Context& ctx, const Widget&) -> Task<Outcome> {
+    for (auto shard : ctx.shards()) seen = shard.labels["tier"];
+    co_return done();
+  });
+  family.options().shards = sim.shards({"a"});
+  family.shard_controller(Channel<int>{"unused"}, [](Context&, int) -> Task<Outcome> { co_return done(); });
+  sim.cluster().install<Widget>();
+  add_widget(sim, "w");
+  auto& manager = sim.run(family);
+  for (const auto* tier : {"test", "prod"}) {
+    sim.label_shard("a", {{"tier", tier}});
+    sim.settle();
+    CHECK(seen == tier);
+  }
+  seen.clear();
+  manager.restart();
+  sim.settle();
+  CHECK(seen == "prod");
+}
+
 TEST_CASE("A CRD with CEL rules is refused by name, and can be installed without them") {
   Simulation sim;
   auto crd = crd_for<Widget>();
