@@ -33,7 +33,7 @@ std::optional<HttpResponse> Gateway::refusal(const HttpRequest& request) {
   auto resource = request.method == "GET" ? resource_of(request) : "";
   if (resource.empty()) return std::nullopt;
   const auto block = blocks_.find(resource);
-  resources_read_.insert(std::move(resource));
+  if (!resource.starts_with("leases.")) resources_read_.insert(std::move(resource));
   if (block == blocks_.end()) return std::nullopt;
   const int status = block->second.status;
   const auto* text = status == 404 ? "page not found" : status == 403 ? "Forbidden" : "refused";

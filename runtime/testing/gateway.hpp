@@ -30,7 +30,7 @@ class Gateway {
   /// Its own answer, if it does not pass the request on.
   std::optional<HttpResponse> refusal(const HttpRequest& request);
   void carry(const HttpRequest& request, std::weak_ptr<Watch> watch);
-  /// All that managers have tried to read.
+  /// All that managers have tried to read, but for Leases.
   const std::set<std::string>& resources_read() const { return resources_read_; }
 
  private:

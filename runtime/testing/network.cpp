@@ -122,6 +122,8 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
       if (replica) candidates.insert(candidates.end(), 2, Fault::crash);
     }
     if (request_.method == "PUT" || request_.method == "PATCH") candidates.push_back(Fault::conflict);
+    if (!route_.endpoint.gateway.resources_read().empty())
+      candidates.insert(candidates.end(), {Fault::gateway_404, Fault::gateway_403});
     if (replica && replica->can_hand_over()) candidates.push_back(Fault::leader_change);
     return route_.world.draw(std::move(candidates), is_write());
   }
@@ -183,9 +185,27 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
         endpoint.outage = world.executor.after(world.executor.between(1s, 25s),
                                                [&cluster = endpoint] { cluster.set_state(up); });
         break;
+      case Fault::gateway_404: block_reads(404); break;
+      case Fault::gateway_403: block_reads(403); break;
       default: life->replica.lock()->lose_leadership();
     }
     arrive(false);
+  }
+
+  // Reads are rare once the caches are filled, so a write can begin it too.
+  void block_reads(int status) {
+    constexpr Duration aftermath = 5s;
+    auto& [world, endpoint, life] = route_;
+    auto resource = is_write() ? "" : resource_of(request_);
+    if (resource.empty()) resource = world.any_of(endpoint.gateway.resources_read());
+    const auto duration = world.executor.between(1s, 25s);
+    world.gateway_trouble_until =
+        std::max(world.gateway_trouble_until, world.executor.now() + duration + aftermath);
+    world.note(fmt::format("{} answers {} to reads of {}", endpoint.name, status, resource));
+    endpoint.gateway.block(resource, status,
+                           world.executor.after(duration, [&gateway = endpoint.gateway, resource] {
+                             gateway.unblock(resource);
+                           }));
   }
 
   Route route_;

@@ -27,6 +27,8 @@ class Replica : public std::enable_shared_from_this<Replica> {
   /// Null unless it has been started and not killed.
   Manager* manager() { return manager_.get(); }
   Host* host() { return host_.get(); }
+  const std::vector<Family>& families() const { return families_; }
+  const RunSettings& settings() const { return settings_; }
 
   bool can_hand_over() const;
   void crash_and_come_back();

@@ -59,13 +59,6 @@ void pass_time(World& world, Duration duration, LoopDetector& loops) {
       duration);
 }
 
-bool has_family_in(const World& world, FamilyStatus::Phase phase) {
-  return std::ranges::any_of(world.replicas, [phase](const auto& replica) {
-    return replica->manager() != nullptr &&
-           std::ranges::count(replica->manager()->families(), phase, &FamilyStatus::phase) > 0;
-  });
-}
-
 void require_no_failed_family(World& world) {
   for (const auto& replica : world.replicas) {
     if (replica->manager() == nullptr) continue;
@@ -211,7 +204,7 @@ void Simulation::settle(Settling settling) {
     pass_time(world, quiet_at - world.executor.now(), loops);
   }
   // The check for CRDs waits a little for one that is missing.
-  run_until([&world] { return !has_family_in(world, FamilyStatus::Phase::checking); }, 5s);
+  run_until([&world] { return !world.has_family_in(FamilyStatus::Phase::checking); }, 5s);
   require_no_failed_family(world);
   // While faults go on, a change may simply still be on its way.
   if (!settling.check_wake_ups || world.faults) return;

@@ -1,9 +1,11 @@
+#include <algorithm>
 #include <array>
 
 #include <fmt/format.h>
 
 #include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/runtime/testing/replica.hpp>
+#include <troupe/runtime/testing/witness.hpp>
 
 namespace troupe::testing {
 namespace {
@@ -83,6 +85,7 @@ World::World(std::uint64_t seed)
 
 World::~World() {
   faults.reset();
+  witness.reset();
   for (const auto& replica : replicas) replica->kill();
   for (auto& [name, endpoint] : endpoints) endpoint.set_state(Endpoint::State::down);
   executor.set_job_limit(std::numeric_limits<std::uint64_t>::max());
@@ -99,16 +102,20 @@ Endpoint& World::endpoint(const std::string& name) {
 
 void World::note(std::string_view line) {
   if (trace.size() == max_trace_lines) trace.pop_front();
+  ++lines_noted;
   trace.push_back(
       fmt::format("{:9.3f} {}\n", to_seconds(executor.wall_time() - sim::VirtualExecutor::start_time), line));
 }
 
 void World::record(Endpoint& endpoint, const sim::Write& write) {
+  // A request is one write: any that follows comes from a test's callback.
+  const bool by_manager = std::exchange(manager_is_sending, false) && !write.by_collector;
   if (write.kind == kinds::lease) return;
+  if (witness && write.changed) witness->see(endpoint, write, by_manager);
   const bool is_event = write.kind.name == "Event";
   if (!is_event) endpoint.kinds.insert(write.kind);
   const LoggedWrite logged{write, endpoint.name};
-  if (!manager_is_sending || write.by_collector) {
+  if (!by_manager) {
     return note(
         fmt::format("{} on {}: {}", write.by_collector ? "collector" : "test", endpoint.name, logged.str()));
   }
@@ -118,12 +125,27 @@ void World::record(Endpoint& endpoint, const sim::Write& write) {
   if (!write.dry_run) last_sent = logged;
 }
 
-Error World::failure(std::string_view what) const {
-  const auto shown = std::min(trace.size(), trace_lines_in_a_failure);
-  auto text = fmt::format("{}\nSeed {}; faults: {}. The last {} of {} lines of its trace:\n", what, seed,
-                          to_string(fault_counts), shown, trace.size());
-  for (auto line = trace.size() - shown; line < trace.size(); ++line) text += trace[line];
+Error World::failure(std::string_view what, std::optional<std::size_t> up_to) const {
+  const auto end =
+      trace.size() - std::min(trace.size(), lines_noted - std::min(lines_noted, up_to.value_or(SIZE_MAX)));
+  const auto shown = std::min(end, trace_lines_in_a_failure);
+  auto text = fmt::format("{}\nSeed {}; faults: {}. {} {} of {} lines of its trace:\n", what, seed,
+                          to_string(fault_counts), up_to ? "Up to the first of these," : "The last", shown,
+                          trace.size());
+  for (auto line = end - shown; line < end; ++line) text += trace[line];
   return Error(text);
+}
+
+bool World::is_hub(const std::string& cluster) const {
+  return std::ranges::any_of(replicas,
+                             [&](const auto& replica) { return replica->settings().cluster == cluster; });
+}
+
+bool World::has_family_in(FamilyStatus::Phase phase) const {
+  return std::ranges::any_of(replicas, [phase](const auto& replica) {
+    return replica->manager() != nullptr &&
+           std::ranges::count(replica->manager()->families(), phase, &FamilyStatus::phase) > 0;
+  });
 }
 
 std::optional<Fault> World::draw(std::vector<Fault> candidates, bool is_write) {

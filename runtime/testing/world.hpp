@@ -1,10 +1,13 @@
 #pragma once
 
+#include <troupe/runtime/manager.hpp>
 #include <troupe/runtime/testing/gateway.hpp>
 #include <troupe/runtime/testing/shard_labels.hpp>
 #include <troupe/runtime/testing/simulation.hpp>
 
 namespace troupe::testing {
+
+class Witness;
 
 /// One simulated cluster, and the state of the way to it.
 struct Endpoint {
@@ -16,6 +19,7 @@ struct Endpoint {
   World& world;
   std::string name;
   std::shared_ptr<sim::ApiServer> server;
+  std::shared_ptr<const sim::ApiServer::Backup> when_new = server->back_up();
   State state = State::up;
   std::vector<Job> held;  ///< What happens when it thaws.
   std::set<Kind> kinds;   ///< All that were ever written.
@@ -35,18 +39,27 @@ class World {
   Endpoint& endpoint(const std::string& name);
   void note(std::string_view line);
   void record(Endpoint& endpoint, const sim::Write& write);
-  /// With the seed and the end of the trace.
-  Error failure(std::string_view what) const;
+  /// With the seed and the end of the trace, or the part that ends with a given value of `lines_noted`.
+  Error failure(std::string_view what, std::optional<std::size_t> up_to = {}) const;
+  /// Some manager runs on it.
+  bool is_hub(const std::string& cluster) const;
+  bool has_family_in(FamilyStatus::Phase phase) const;
 
   /// One of `candidates`, now and then, while faults are on. The caller injects it and then calls injected().
   std::optional<Fault> draw(std::vector<Fault> candidates, bool is_write);
   void injected(Fault fault, std::string_view where);
   bool coin() { return executor.random() % 2 == 0; }
+  template <class Range>
+  std::ranges::range_value_t<Range> any_of(const Range& choices) {
+    return *std::next(choices.begin(), static_cast<std::ptrdiff_t>(executor.random() % choices.size()));
+  }
 
   const std::uint64_t seed;
   std::string logs;
   Handle log_redirect;
   std::deque<std::string> trace;
+  std::size_t lines_noted = 0;
+  std::shared_ptr<Witness> witness;  ///< Only in an exploration.
   std::vector<LoggedWrite> writes;
   /// Of the managers' writes, Events apart: when the last was sent, and which it was.
   Instant last_write;
@@ -55,6 +68,7 @@ class World {
 
   std::optional<Faults> faults;
   FaultCounts fault_counts;
+  Instant gateway_trouble_until;
   bool managers_do_nothing = false;
   bool periodic_resync = true;
   std::map<std::string, std::function<HttpResponse(const HttpRequest&)>> services;

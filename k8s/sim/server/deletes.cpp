@@ -129,7 +129,9 @@ Deletion delete_object(Cluster& cluster, const Request& request, const Object& s
                        const DeleteOptions& options) {
   const Resource& resource = *request.resource;
   const std::string_view name = stored.name();
-  if (resource.is("Namespace") && (name == "default" || name == "kube-system" || name == "kube-public")) {
+  const bool is_protected = name == "default" || name == "kube-system" || name == "kube-public";
+  // No real server has that parameter. Explorations use it to delete the namespace that tests work in.
+  if (resource.is("Namespace") && is_protected && !request.flag("unprotected")) {
     throw forbidden(resource.subject(name), "this namespace may not be deleted");
   }
   check_preconditions(stored, resource, options.preconditions);

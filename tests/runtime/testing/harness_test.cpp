@@ -105,7 +105,8 @@ TEST_CASE("One seed gives the same trace twice, and another seed another") {
 TEST_CASE("An exploration injects every kind of fault, and reports them") {
   const auto report = testing::explore(busy_scenario, {.seeds = 60, .faults = {.rate = 0.4}});
   INFO(to_string(report.faults));
-  CHECK(report.faults.size() == static_cast<std::size_t>(Fault::leader_change) + 1);
+  // The scenario has neither shards nor settings.
+  CHECK(report.faults.size() == static_cast<std::size_t>(Fault::restored_hub) + 1);
 }
 
 TEST_CASE_METHOD(Buckets, "A side effect made before its finalizer is caught, and one made after it is not") {
@@ -194,7 +195,7 @@ TEST_CASE("An exploration that could not fail is refused") {
   const auto scenario = [](Simulation& sim) { run_with_one_widget(sim, widget_family()); };
   CHECK_THROWS_WITH(testing::explore(scenario, {.invariant = [](Simulation&) { return true; }}),
                     Contains("does nothing also meets"));
-  CHECK_THROWS_WITH(testing::explore(scenario, {.seeds = 2, .faults = {.rate = 0}}),
+  CHECK_THROWS_WITH(testing::explore(scenario, {.seeds = 2, .faults = {.only = {Fault::crash}, .rate = 0}}),
                     Contains("no fault was injected"));
   const auto idle = family_of([](Context&, const Widget&) -> Task<Outcome> { co_return done(); });
   CHECK_THROWS_WITH(testing::explore([&](Simulation& sim) { run_with_one_widget(sim, idle); }),
