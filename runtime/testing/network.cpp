@@ -202,10 +202,11 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     world.gateway_trouble_until =
         std::max(world.gateway_trouble_until, world.executor.now() + duration + aftermath);
     world.note(fmt::format("{} answers {} to reads of {}", endpoint.name, status, resource));
-    endpoint.gateway.block(resource, status,
-                           world.executor.after(duration, [&gateway = endpoint.gateway, resource] {
-                             gateway.unblock(resource);
-                           }));
+    const auto end = [&cluster = endpoint, resource] {
+      cluster.gateway.unblock(resource);
+      cluster.world.restart_failed_replicas();
+    };
+    endpoint.gateway.block(resource, status, world.executor.after(duration, end));
   }
 
   Route route_;

@@ -67,10 +67,9 @@ class Operator {
     sim_.advance(grace_ + time_to_act);
 
     world_.note("the mistake is mended");
-    // As a pod would be, if the mistake kept its family from starting.
-    if (world_.has_family_in(FamilyStatus::Phase::failed)) while_managers_are_down([] {});
     plan.mend();
-    if (world_.has_family_in(FamilyStatus::Phase::failed) || world_.coin()) while_managers_are_down([] {});
+    if (world_.coin()) while_managers_are_down([] {});
+    world_.restart_failed_replicas();
     sim_.advance(has_shards_ ? grace_ + time_to_act : time_to_act);
     return epilogue;
   }
@@ -219,7 +218,9 @@ class Operator {
     const Duration span = world_.coin() ? 0s : has_shards_ ? grace_ + time_to_act : time_to_act;
     for (const auto& stored : missing) {
       put_back(stored);
-      if (span > 0s) sim_.advance(span / static_cast<Duration::rep>(missing.size()));
+      if (span == 0s) continue;
+      world_.restart_failed_replicas();
+      sim_.advance(span / static_cast<Duration::rep>(missing.size()));
     }
   }
 

@@ -57,9 +57,12 @@ void Replica::kill() {
   host_.reset();
 }
 
+bool Replica::has_family_in(FamilyStatus::Phase phase) const {
+  return manager_ && std::ranges::count(manager_->families(), phase, &FamilyStatus::phase) > 0;
+}
+
 bool Replica::can_hand_over() const {
-  if (settings_.replicas < 2 || !manager_ || recovery_) return false;
-  return std::ranges::count(manager_->families(), FamilyStatus::Phase::running, &FamilyStatus::phase) > 0;
+  return settings_.replicas > 1 && !recovery_ && has_family_in(FamilyStatus::Phase::running);
 }
 
 void Replica::come_back_after(Duration delay) {

@@ -30,6 +30,7 @@ class Replica : public std::enable_shared_from_this<Replica> {
   const std::vector<Family>& families() const { return families_; }
   const RunSettings& settings() const { return settings_; }
 
+  bool has_family_in(FamilyStatus::Phase phase) const;
   bool can_hand_over() const;
   void crash_and_come_back();
   void lose_leadership();

@@ -253,6 +253,7 @@ void Simulation::stop_faults() {
     endpoint.gateway.end_faults();
   }
   for (const auto& replica : world_->replicas) replica->recover();
+  if (world_->executor.now() < world_->gateway_trouble_until) world_->restart_failed_replicas();
 }
 
 const FaultCounts& Simulation::faults_injected() const { return world_->fault_counts; }

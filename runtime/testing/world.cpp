@@ -142,10 +142,16 @@ bool World::is_hub(const std::string& cluster) const {
 }
 
 bool World::has_family_in(FamilyStatus::Phase phase) const {
-  return std::ranges::any_of(replicas, [phase](const auto& replica) {
-    return replica->manager() != nullptr &&
-           std::ranges::count(replica->manager()->families(), phase, &FamilyStatus::phase) > 0;
-  });
+  return std::ranges::any_of(replicas,
+                             [phase](const auto& replica) { return replica->has_family_in(phase); });
+}
+
+void World::restart_failed_replicas() {
+  for (const auto& replica : replicas) {
+    if (!replica->has_family_in(FamilyStatus::Phase::failed)) continue;
+    replica->kill();
+    replica->start();
+  }
 }
 
 std::optional<Fault> World::draw(std::vector<Fault> candidates, bool is_write) {

@@ -44,6 +44,8 @@ class World {
   /// Some manager runs on it.
   bool is_hub(const std::string& cluster) const;
   bool has_family_in(FamilyStatus::Phase phase) const;
+  /// As their pods would be: a gateway's error at the start can fail a family.
+  void restart_failed_replicas();
 
   /// One of `candidates`, now and then, while faults are on. The caller injects it and then calls injected().
   std::optional<Fault> draw(std::vector<Fault> candidates, bool is_write);

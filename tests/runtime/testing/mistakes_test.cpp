@@ -178,6 +178,15 @@ TEST_CASE("Missing settings may not cost a user's data, or replicas, but a field
   }));
 }
 
+TEST_CASE("A manager that a gateway keeps from starting is started again, as its pod would be") {
+  const auto scenario = [](Simulation& sim) {
+    auto family = widget_family();
+    family.options().required_crds = {crd_for<Widget>()["metadata"]["name"]};
+    run_on_one_widget(sim, family);
+  };
+  CHECK_NOTHROW(explore_only(Fault::gateway_403, scenario, 1));
+}
+
 TEST_CASE("What time alone deletes, and what a finalizer cleans up, is no harm") {
   const auto expire = [](Context& ctx, const Widget& widget) -> Task<Outcome> {
     co_await ctx.set_status(widget, {.phase = "Seen"});
