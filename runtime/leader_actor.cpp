@@ -59,7 +59,10 @@ Task<std::optional<Error>> LeaderActor::check_required_crds() {
       if (crd)
         co_return Error(
             fmt::format(R"(customresourcedefinitions.apiextensions.k8s.io "{}" not found)", name));
-      if (const auto code = crd.error().status().code; code == 401 || code == 403) co_return crd.error();
+      // A refusal without a reason is a gateway's, and may pass.
+      if (const auto& [code, reason, causes] = crd.error().status();
+          (code == 401 || code == 403) && !reason.empty())
+        co_return crd.error();
       publish(checking, crd.error().what());
       co_await sleep_for(retry);
     }
@@ -150,10 +153,9 @@ void LeaderActor::end_term() {
 
 void LeaderActor::receive(Supervised message) {
   if (message.term != term_number_ || stopping_) return;
-  if (!message.status.started)
-    return publish(syncing, message.status.obstacle ? message.status.obstacle->what() : "");
-  log::info("started", {{"family", family_->family.name()}});
-  publish(running);
+  const auto& [started, obstacle] = message.status;
+  if (started && status_.phase != running) log::info("started", {{"family", family_->family.name()}});
+  publish(started ? running : syncing, obstacle ? obstacle->what() : "");
 }
 
 void LeaderActor::receive(const TermCrashed& message) {

@@ -74,16 +74,33 @@ class RoleRules {
   }
 
   void add(const detail::ControllerSpec& spec) {
-    for (const auto& access : spec.access) add(access);
+    const Right events{
+        family_.event_api == EventApi::core_v1 ? "" : "events.k8s.io", {"events"}, {"create", "patch"}};
+    for (auto access : spec.access) {
+      const bool removes = includes(access.writes, Writes::remove);
+      const bool follows_hub = spec.receive || !spec.hub_access.empty();
+      // The brake marks the copies that it holds.
+      if (removes && follows_hub && !includes(access.writes, Writes::patch))
+        access.writes = access.writes | Writes::update;
+      add(access);
+      // A delete is recorded on its cause, and failing that on the deleted object.
+      if (removes && !spec.kind && !follows_hub)
+        add(events, served(access.kind).namespaced ? access.view.ns : "default");
+    }
     if (!spec.kind) return;
     const auto [plural, namespaced, has_status] = served(*spec.kind);
     // Where OwnerReferencesPermissionEnforcement is on, as in OpenShift, blockOwnerDeletion needs this.
     if (std::ranges::any_of(spec.access, &detail::Access::owns))
       add({std::string(spec.kind->group()), {plural + "/finalizers"}, {"update"}, {}, !namespaced});
-    const Right events{
-        family_.event_api == EventApi::core_v1 ? "" : "events.k8s.io", {"events"}, {"create", "patch"}};
     add(events);
     if (!namespaced) add(events, "default");
+  }
+
+  /// A namespace's UID is the hub's identity. A Role may grant this, for its own namespace.
+  void add_identity(const std::optional<Kind>& of_originals) {
+    const std::string ns = of_originals && served(*of_originals).namespaced ? "" : "kube-system";
+    add({"", {"namespaces"}, {"get"}}, ns);
+    add({family_.event_api == EventApi::core_v1 ? "" : "events.k8s.io", {"events"}, {"create", "patch"}}, ns);
   }
 
   void add(const Right& right, const std::string& only_in = "") {
@@ -151,9 +168,17 @@ class RoleRules {
 };
 
 void add_hub_rules(RoleRules& rules, const Family& family, const std::string& lease_namespace) {
+  const bool dispatches = std::ranges::any_of(family.controllers(), [](const Controller& controller) {
+    return static_cast<bool>(controller.spec().receive);
+  });
   for (const auto& controller : family.controllers()) {
-    if (!controller.spec().on_shards) rules.add(controller.spec());
-    for (const auto& access : controller.spec().hub_access) rules.add(access, false);
+    const auto& spec = controller.spec();
+    if (!spec.on_shards) rules.add(spec);
+    if (!spec.on_shards && dispatches) rules.add_identity(spec.kind);
+    for (const auto& access : spec.hub_access) {
+      rules.add(access, false);
+      rules.add_identity(access.kind);
+    }
   }
   for (const auto& part : family.options().shards.parts()) {
     if (!part.follow) rules.add(detail::Access{.kind = part.kind, .reads = true, .view = part.view});

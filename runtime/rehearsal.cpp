@@ -29,7 +29,9 @@ bool is_idle(const std::vector<FamilyStatus>& families, const Reports& reports,
   };
   return std::ranges::all_of(families, has_begun) &&
          std::ranges::all_of(reports, [&](const SupervisorReport& report) {
-           return (report.working && report.running == 0 && report.queued == 0) || is_down(report);
+           return (report.working && report.running == 0 && report.queued == 0 &&
+                   report.deletes_waiting == 0) ||
+                  is_down(report);
          });
 }
 

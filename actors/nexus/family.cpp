@@ -25,6 +25,7 @@ FamilyOptions family_options(const Options& options) {
                        .scheduling = {.back_off = options.back_off},
                        .shards = shards_of(options),
                        .shard_scheduling = {.workers = options.workers, .back_off = options.back_off},
+                       .brake = {options.prune_limit, options.prune_grace},
                        .crds = crds};
   if (!options.ns.empty()) family.namespaces = {options.ns};
   return family;
@@ -46,10 +47,7 @@ Family make_family(const Options& options) {
       return copy_to_shard(ctx, plan, options);
     });
     hub.reads(kind, if_served).resync(resync_period);
-    shard.reads(kind, if_served)
-        .writes(kind, copying)
-        .reads_hub(kind, {.optional = true, .live = true})
-        .resync(resync_period);
+    shard.reads(kind, if_served).writes(kind, copying).reads_hub(kind, if_served).resync(resync_period);
     prune.reads(kind, if_served).writes(kind, Writes::remove).reads_hub(kind, if_served);
     if (kind == workgroup_kind) continue;
 

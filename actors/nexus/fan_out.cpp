@@ -1,6 +1,7 @@
-
+#include <algorithm>
 
 #include <troupe/actors/nexus/hub_sources.hpp>
+#include <troupe/actors/nexus/ownership.hpp>
 #include <troupe/actors/nexus/reconcilers.hpp>
 #include <troupe/actors/nexus/status.hpp>
 #include <troupe/base/result_of.hpp>
@@ -13,6 +14,7 @@ struct Remembered {
   /// What was last written, if the CRD has no schema for it and the server dropped it.
   std::optional<SyncStatus> pruned;
   bool keep = false;
+  bool is_copy = false;
 };
 
 Plan plan_for(Context& ctx, const Object& object) {
@@ -37,13 +39,18 @@ Task<> store_status(Context& ctx, const Object& object, const SyncStatus& status
       stored["status"]["conditions"].empty() ? std::optional(status) : std::nullopt;
 }
 
+SyncStatus stored_status(Context& ctx, const Object& object) {
+  const auto& pruned = ctx.state<Remembered>().pruned;
+  auto stored = object["status"] ? decode<SyncStatus>(object["status"]) : SyncStatus();
+  return stored.conditions.empty() && pruned ? *pruned : stored;
+}
+
 /// `judge` gives nothing while it is too early to say.
 Task<> update_status(Context& ctx, const Object& object,
                      std::function<std::optional<Verdict>(const SyncStatus& earlier)> judge) {
-  auto& [first_generation, pruned, keep] = ctx.state<Remembered>();
+  auto& first_generation = ctx.state<Remembered>().first_generation;
   if (!first_generation) first_generation = object.generation();
-  auto earlier = object["status"] ? decode<SyncStatus>(object["status"]) : pruned.value_or(SyncStatus());
-  if (earlier.conditions.empty() && pruned) earlier = *pruned;
+  auto earlier = stored_status(ctx, object);
   if (earlier.conditions.empty()) {
     earlier = initial_status(object, earlier, ctx.now());
     co_await store_status(ctx, object, earlier);
@@ -62,11 +69,26 @@ Task<Outcome> fan_out(Context& ctx, const Kind& kind, const Options& options) {
   const auto channel = channel_for(kind);
   const auto object = ctx.get(kind, ctx.key());
   if (!object && (!ctx.serves(kind) || ctx.vanished(kind, ctx.key()))) {
-    ctx.withdraw(channel);  // The hub may be empty by accident, so this is left to pruning and its limit.
+    ctx.withdraw(channel);  // The hub may be empty by accident, so this is left to pruning and its brake.
     co_return forget();
   }
-  bool& keep = ctx.state<Remembered>().keep;
-  if (object) keep = is_kept(*object);
+  auto& remembered = ctx.state<Remembered>();
+  const bool was_copy = remembered.is_copy;
+  if (object) {
+    remembered.keep = is_kept(*object);
+    remembered.is_copy = is_any_hubs_copy(*object);
+  }
+  if (remembered.is_copy) {
+    ctx.withdraw(channel);
+    if (!object) co_return forget();
+    // Its status is left alone, since it is its own hub's to write.
+    if (!was_copy) {
+      ctx.log(log::Level::error, not_an_original(*object));
+      ctx.event(*object, EventType::warning, "NotAnOriginal", not_an_original(*object));
+    }
+    co_return done();
+  }
+  const bool keep = remembered.keep;
   if (!object || object->terminating()) {
     ctx.dispatch_last(channel, {.kind = kind, .keep = keep});
     co_return object&& keep ? done() : forget();  // Its last pass must know to keep, too.
@@ -81,13 +103,20 @@ Task<Outcome> fan_out(Context& ctx, const Kind& kind, const Options& options) {
     co_return done();
   }
   const auto plan = plan_for(ctx, *object);
-  const auto sent = spread(ctx, plan, *policy);
+  if (const auto copy = std::ranges::find_if(plan.sources, is_any_hubs_copy); copy != plan.sources.end()) {
+    ctx.withdraw(channel);
+    co_await update_status(ctx, *object, [&](const SyncStatus& earlier) {
+      return judge_copy(*object, *copy, earlier, ctx.now());
+    });
+    co_return done();
+  }
+  const auto sent = spread(ctx, plan, *policy, stored_status(ctx, *object), options);
   const auto owners_settled = co_await attempt(settle_source_owners(ctx, plan, options));
   co_await update_status(ctx, *object, [&](const SyncStatus& earlier) {
     return is_conclusive(sent, earlier) ? std::optional(judge(plan, sent, earlier, ctx.now())) : std::nullopt;
   });
   if (!owners_settled) throw Error(owners_settled.error());
-  co_return done();
+  co_return sent.look_again_in ? after(*sent.look_again_in) : done();
 }
 
 }  // namespace troupe::nexus

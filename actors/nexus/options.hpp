@@ -19,7 +19,8 @@ struct Options {
   BackOff back_off{.base = 30ms, .max = 5s, .retries_per_second = 50, .retry_burst = 300};
   bool adopt_sources = false;
   bool prune = true;
-  int prune_limit = 20;
+  int prune_limit = BrakeOptions().limit;
+  Duration prune_grace = BrakeOptions().grace;
 };
 
 inline constexpr Duration resync_period = 30s;

@@ -1,8 +1,11 @@
 #include <algorithm>
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/nexus/ownership.hpp>
+#include <troupe/actors/nexus/plan.hpp>
+#include <troupe/base/result_of.hpp>
 #include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::nexus {
@@ -23,13 +26,43 @@ Labelled labelled(const Object& object, const Options& options) {
   return object.label(app_label) == controller_name ? Labelled::ours : Labelled::no;
 }
 
-bool has_labels(const Object& copy, const Options& options) {
-  return copy.label(app_label) == controller_name && copy.label(owner_label) == options.alias;
+Labelled whose(const Context& ctx, const Object& object, const Options& options) {
+  const auto by_labels = labelled(object, options);
+  const auto by_stamp = ctx.provenance(object);
+  if (by_labels == Labelled::other_hub || by_stamp == Provenance::other_hub) return Labelled::other_hub;
+  return by_stamp == Provenance::ours ? Labelled::ours : by_labels;
 }
 
-void add_labels(Json& copy, const Options& options) {
+bool is_any_hubs_copy(const Object& object) {
+  return is_copy(object) || (object.label(app_label) == controller_name && object.label(owner_label));
+}
+
+std::string not_an_original(const Object& copy) {
+  return fmt::format(
+      "{} {:?} is a copy that a hub made, and is not sent on: is this a shard's kubeconfig? To make it an "
+      "original, remove its label {} and its annotation troupe.internal/hub",
+      copy.kind().name, copy.name(), owner_label);
+}
+
+bool has_marks(const Context& ctx, const Object& copy, const Options& options) {
+  return copy.label(app_label) == controller_name && copy.label(owner_label) == options.alias &&
+         ctx.is_stamped(copy);
+}
+
+void add_marks(const Context& ctx, Json& copy, const Options& options) {
   copy["metadata"]["labels"][app_label] = controller_name;
   copy["metadata"]["labels"][owner_label] = options.alias;
+  ctx.stamp(copy);
+}
+
+Error report_conflict(Context& ctx, const Object& theirs) {
+  ctx.report(report::resource, std::string(theirs.name()));
+  ctx.report(report::conflict, "");
+  // The core refuses to stamp another hub's copy, and says how to take it over.
+  auto tree = theirs.tree();
+  if (const auto stamped = result_of([&] { ctx.stamp(tree); return true; }); !stamped) return stamped.error();
+  return Error(fmt::format(
+      R"(Resource "{}" already exists and is not managed by any Machine Learning Algorithm)", theirs.name()));
 }
 
 Json blank_copy(const Object& original) {

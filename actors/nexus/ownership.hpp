@@ -9,9 +9,16 @@ namespace troupe::nexus {
 enum class Labelled : std::uint8_t { no, ours, other_hub };
 
 Labelled labelled(const Object& object, const Options& options);
-/// Both labels, with our present alias.
-bool has_labels(const Object& copy, const Options& options);
-void add_labels(Json& copy, const Options& options);
+/// By its labels and its stamp together. For a channel's receiver.
+Labelled whose(const Context& ctx, const Object& object, const Options& options);
+/// Some hub made it, so it is no original.
+bool is_any_hubs_copy(const Object& object);
+std::string not_an_original(const Object& copy);
+/// Our stamp and both labels, with our present alias.
+bool has_marks(const Context& ctx, const Object& copy, const Options& options);
+void add_marks(const Context& ctx, Json& copy, const Options& options);
+/// Tells the hub that this object is someone else's, and gives the error to throw.
+Error report_conflict(Context& ctx, const Object& theirs);
 /// The kind, namespace and name of a hub object: none of its other metadata is copied.
 Json blank_copy(const Object& original);
 

@@ -28,6 +28,7 @@ Channel<Plan> channel_for(const Kind& kind);
 namespace report {
 inline const std::string resource = "resource";  ///< The name of the object that it failed on.
 inline const std::string conflict = "conflict";  ///< Present if that object is someone else's.
+inline const std::string has_copy = "has-copy";  ///< Present if a copy is there to be withdrawn.
 }  // namespace report
 
 }  // namespace troupe::nexus

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include <fmt/format.h>
@@ -11,6 +12,36 @@ namespace {
 // Each selector is matched against each shard in every pass.
 constexpr std::size_t max_annotation_bytes = 16 << 10;
 constexpr std::size_t max_stages = 32;
+
+const std::string prefix = api_group + "/";
+constexpr std::array<std::string_view, 5> known_keys{"shards", "shard-selector", "rollout", "paused",
+                                                     "keep-on-delete"};
+
+// A misspelt placement would send the object everywhere, and so would one that is given as a label.
+void require_known_keys(const Object& object) {
+  for (const auto& [key, value] : object.metadata()["annotations"].members()) {
+    const auto name = key.string();
+    if (!to_lower(name).starts_with(prefix)) continue;
+    if (name.starts_with(prefix) && std::ranges::count(known_keys, name.substr(prefix.size())) > 0) continue;
+    throw Error(fmt::format("annotation {}: there is no such key; those under {} are {}", name, prefix,
+                            fmt::join(known_keys, ", ")));
+  }
+  for (const auto key : known_keys) {
+    if (object.label(prefix + std::string(key)))
+      throw Error(fmt::format("label {}{}: it must be an annotation", prefix, key));
+  }
+}
+
+std::string obstacle_to(const Selector& stage, const std::vector<ShardInfo>& shards) {
+  for (const auto& shard : shards) {
+    if (shard.unknown_labels && !shard.unknown_labels->missing)
+      return fmt::format("the stage {:?} may be for {}, whose labels cannot be read", stage.str(),
+                         shard.name);
+  }
+  const auto matches = [&](const ShardInfo& shard) { return shard.matches(stage) == true; };
+  return std::ranges::any_of(shards, matches) ? ""
+                                              : fmt::format("the stage {:?} matches no shard", stage.str());
+}
 
 std::vector<std::string_view> items_of(std::string_view text, char separator) {
   auto items = split(text, separator);
@@ -69,6 +100,7 @@ T read(const Object& object, const std::string& name, Parse parse) {
 }  // namespace
 
 Policy policy_of(const Object& object) {
+  require_known_keys(object);
   if (object.metadata()["annotations"].empty()) return {};
   read(object, keep_annotation, parse_flag);
   return {.names = read(object, api_group + "/shards", parse_names),
@@ -78,33 +110,42 @@ Policy policy_of(const Object& object) {
 }
 
 bool is_kept(const Object& object) {
-  const auto value = object.metadata()["annotations"][keep_annotation];
-  return value && !value.is("false");
+  if (object.label(keep_annotation).value_or("false") != "false") return true;
+  return std::ranges::any_of(object.metadata()["annotations"].members(), [](const auto& annotation) {
+    return to_lower(annotation.name.raw_string()).starts_with(prefix + "keep") &&
+           !annotation.value.is("false");
+  });
 }
 
-bool Policy::selects(const ShardInfo& shard) const {
-  return (names.empty() || names.contains(shard.name)) && selector.matches(shard.labels);
+std::optional<bool> Policy::selects(const ShardInfo& shard) const {
+  if (!names.empty() && !names.contains(shard.name)) return false;
+  return shard.matches(selector);
 }
 
-std::vector<ShardNames> Policy::stages(const std::vector<ShardInfo>& shards) const {
-  std::vector<const ShardInfo*> left;
+std::vector<Wave> Policy::waves(const std::vector<ShardInfo>& shards) const {
+  std::vector<const ShardInfo*> selected;
+  std::vector<const ShardInfo*> deselected;
   for (const auto& shard : shards) {
-    if (selects(shard)) left.push_back(&shard);
+    if (const auto is_selected = selects(shard)) (*is_selected ? selected : deselected).push_back(&shard);
   }
-  std::vector<ShardNames> all;
-  const auto take = [&](const Stage& stage) {
-    ShardNames taken;
-    std::erase_if(left, [&](const ShardInfo* shard) {
-      if (stage.count == 0 ? !stage.selector.matches(shard->labels) : taken.size() == stage.count)
-        return false;
-      taken.push_back(shard->name);
-      return true;
-    });
-    if (!taken.empty()) all.push_back(std::move(taken));
+  std::vector<Wave> all;
+  const auto add_wave = [&](const Stage& stage) {
+    const auto take = [&](std::vector<const ShardInfo*>& left) {
+      ShardNames taken;
+      std::erase_if(left, [&](const ShardInfo* shard) {
+        if (stage.count == 0 ? shard->matches(stage.selector) != true : taken.size() == stage.count)
+          return false;
+        taken.push_back(shard->name);
+        return true;
+      });
+      return taken;
+    };
+    all.push_back({take(selected), take(deselected),
+                   stage.selector.matches_everything() ? "" : obstacle_to(stage.selector, shards)});
   };
-  std::ranges::for_each(rollout, take);
+  std::ranges::for_each(rollout, add_wave);
   const Stage rest{.count = rollout.empty() ? 0 : rollout.back().count};
-  while (!left.empty()) take(rest);
+  while (!selected.empty() || !deselected.empty()) add_wave(rest);
   return all;
 }
 

@@ -13,6 +13,14 @@ inline const std::string keep_annotation = api_group + "/keep-on-delete";
 
 using ShardNames = std::vector<std::string>;
 
+/// The shards of one stage.
+struct Wave {
+  ShardNames selected;
+  ShardNames deselected;
+  /// If not empty, why a rollout cannot get past it.
+  std::string obstacle;
+};
+
 struct Policy {
   /// The shards that a selector matches, or else the next `count`.
   struct Stage {
@@ -26,14 +34,15 @@ struct Policy {
   bool paused = false;
 
   bool places() const { return !names.empty() || !selector.matches_everything(); }
-  bool selects(const ShardInfo& shard) const;
-  /// The selected shards, in the order in which they get a change. No stage is empty.
-  std::vector<ShardNames> stages(const std::vector<ShardInfo>& shards) const;
+  /// Empty if that depends on labels which are not known.
+  std::optional<bool> selects(const ShardInfo& shard) const;
+  /// The order in which the shards get a change, or lose their copies.
+  std::vector<Wave> waves(const std::vector<ShardInfo>& shards) const;
 };
 
 /// Throws Error, which names the annotation.
 Policy policy_of(const Object& object);
-/// Of an original or a copy. A misspelt value counts as yes.
+/// Of an original or a copy. A misspelt key or value counts as yes.
 bool is_kept(const Object& object);
 
 }  // namespace troupe::nexus

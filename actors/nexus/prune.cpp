@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 
 #include <troupe/actors/nexus/ownership.hpp>
@@ -18,32 +19,39 @@ std::vector<Object> find_orphans(Context& ctx, const Options& options) {
       if (copy.terminating() || is_kept(copy) || labelled(copy, options) != Labelled::ours ||
           on_hub.contains(copy.key()))
         continue;
-      // A deletion that this process saw has a plan of its own, and does not count towards the limit.
+      // A deletion that this process saw has a plan of its own.
       if (!ctx.has_work(channel_for(kind), copy.key())) orphans.push_back(std::move(copy));
     }
   }
   return orphans;
 }
 
+struct Unstamped {
+  std::size_t told_of = 0;
+};
+
+void warn_of_unstamped(Context& ctx, const std::vector<Object>& orphans) {
+  const auto count = orphans.size() - static_cast<std::size_t>(std::ranges::count_if(orphans, is_copy));
+  if (std::exchange(ctx.state<Unstamped>().told_of, count) >= count) return;
+  ctx.log(log::Level::warn,
+          "copies without a stamp lack an original; they are pruned only if the hub's namespace has the "
+          "annotation "
+          "troupe.internal/replaces=unstamped",
+          {{"copies", std::to_string(count)}});
+}
+
+// The core checks the stamp, waits for the grace period and asks the brake.
 Task<> prune(Context& ctx, const Object& orphan, const Options& options) {
-  if (co_await ctx.hub().fetch(orphan.kind(), orphan.key())) co_return;
-  ctx.log(log::Level::info,
-          options.prune ? "pruning a copy whose original is gone" : "would prune a copy, but prune is off",
+  if (options.prune) co_return co_await ctx.remove(orphan, {.grounds = Grounds::orphaned});
+  ctx.log(log::Level::info, "would prune a copy, but prune is off",
           {{"kind", orphan.kind().name}, {"copy", orphan.key().str()}});
-  if (options.prune) co_await ctx.remove(orphan);
 }
 
 }  // namespace
 
 Task<Outcome> prune_shard(Context& ctx, const Options& options) {
   const auto orphans = find_orphans(ctx, options);
-  if (options.prune && std::cmp_greater(orphans.size(), options.prune_limit)) {
-    ctx.log(
-        log::Level::error,
-        "not pruning: more copies lack an original than prune-limit allows; is the hub empty by accident?",
-        {{"orphans", std::to_string(orphans.size())}, {"limit", std::to_string(options.prune_limit)}});
-    co_return after(resync_period);
-  }
+  warn_of_unstamped(ctx, orphans);
   Result<void> outcome;
   for (const auto& orphan : orphans) {
     auto pruned = co_await attempt(prune(ctx, orphan, options));

@@ -88,8 +88,12 @@ Configuration::Configuration(Settings& root) {
   settings.add("prune", options_.prune, "Delete copies whose original went unseen; if false, only log them");
   settings
       .add("prune-limit", options_.prune_limit,
-           "Prune nothing on a shard that has more such copies than this")
+           "Trip the brake if more copies than this are to be pruned or withdrawn")
       .at_least(0);
+  settings
+      .add("prune-grace", options_.prune_grace,
+           "How long an original must be missing before its copies are pruned")
+      .at_least(0s);
   settings.add("v", verbosity_, "Ignored").hidden();
 }
 

@@ -1,5 +1,3 @@
-#include <atomic>
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -8,12 +6,14 @@
 #include <troupe/actors/nexus/policy.hpp>
 #include <troupe/actors/nexus/reconcilers.hpp>
 #include <troupe/actors/nexus/shard_sources.hpp>
+#include <troupe/actors/nexus/whereabouts.hpp>
 
 namespace troupe::nexus {
 namespace {
 
-struct ShardIdentity {
-  std::atomic<bool> is_remote = false;
+/// An object that stood for the copy, being just the same as the original.
+struct Mirrored {
+  std::string uid;
 };
 
 /// A copy as it was created. If the shard pruned its spec then, writing the same again at once cannot help.
@@ -23,24 +23,9 @@ struct Created {
   Time at;
 };
 
-enum class Whereabouts : std::uint8_t { remote, hub, unknown };
-
-// A shard's kubeconfig may point at the hub. Its cache is then a second view of the same objects, a little
-// ahead or behind, and "repairing" the difference would bring back what a user has just deleted.
-Task<Whereabouts> locate(Context& ctx, const Plan& plan) {
-  auto& is_remote = ctx.shared<ShardIdentity>().is_remote;
-  if (is_remote) co_return Whereabouts::remote;
-  const auto here = co_await ctx.fetch(plan.kind, ctx.key());
-  if (here && here->uid() == plan.original.uid()) co_return Whereabouts::hub;
-  const auto on_hub = co_await ctx.hub().fetch(plan.kind, ctx.key());
-  if (!on_hub || on_hub->uid() != plan.original.uid()) co_return Whereabouts::unknown;
-  is_remote = true;
-  co_return Whereabouts::remote;
-}
-
 // The mark is on the copy, since whoever prunes later cannot ask the original.
-Json with_marks(Json copy, const Plan& plan, const Options& options) {
-  add_labels(copy, options);
+Json with_marks(const Context& ctx, Json copy, const Plan& plan, const Options& options) {
+  add_marks(ctx, copy, options);
   auto& metadata = copy["metadata"];
   if (plan.keep) {
     metadata["annotations"][keep_annotation] = "true";
@@ -52,15 +37,17 @@ Json with_marks(Json copy, const Plan& plan, const Options& options) {
 
 Task<Outcome> remove_copy(Context& ctx, const Plan& plan, const Options& options) {
   const auto copy = ctx.get(plan.kind, ctx.key());
-  if (!copy || labelled(*copy, options) != Labelled::ours) co_return done();
+  if (!copy) co_return done();
+  const auto owner = whose(ctx, *copy, options);
+  if (owner == Labelled::other_hub || (owner == Labelled::no && ctx.state<Mirrored>().uid != copy->uid()))
+    co_return done();
   if (!plan.withdrawn && is_kept(*copy)) co_return done();
-  if (!ctx.shared<ShardIdentity>().is_remote) {
-    const auto on_hub = co_await ctx.hub().fetch(plan.kind, ctx.key());
-    if (on_hub && on_hub->uid() == copy->uid()) co_return done();
-  }
+  const auto whereabouts = co_await locate(ctx, plan);
+  if (whereabouts != Whereabouts::remote) co_return whereabouts == Whereabouts::mirror ? done() : again();
   if (plan.keep) {
-    co_await ctx.update(*copy, with_marks(copy->tree(), plan, options));
+    co_await ctx.update(*copy, with_marks(ctx, copy->tree(), plan, options));
   } else {
+    ctx.report(report::has_copy, "");
     co_await ctx.remove(*copy);
   }
   co_return done();
@@ -74,7 +61,8 @@ Json with_spec(Json copy, const Object& original) {
 
 Task<Object> create_copy(Context& ctx, const Plan& plan, const Options& options) {
   const Object& original = plan.original;
-  const auto copy = co_await ctx.create(with_marks(with_spec(blank_copy(original), original), plan, options));
+  const auto copy =
+      co_await ctx.create(with_marks(ctx, with_spec(blank_copy(original), original), plan, options));
   if (!same_spec(copy["spec"], original["spec"])) {
     ctx.state<Created>() = {original, std::string(copy.resource_version()), ctx.now()};
   }
@@ -87,17 +75,25 @@ bool just_pruned(Context& ctx, const Object& copy, const Object& original) {
          ctx.now() - created.at <= resync_period;
 }
 
-Task<> update_copy(Context& ctx, Object copy, const Plan& plan, const Options& options) {
+Task<Object> mark_copy(Context& ctx, Object copy, const Plan& plan, const Options& options) {
+  if (has_marks(ctx, copy, options) && is_kept(copy) == plan.keep) co_return copy;
+  co_return co_await ctx.update(copy, with_marks(ctx, copy.tree(), plan, options));
+}
+
+Task<> update_spec(Context& ctx, Object copy, const Plan& plan, const Options& options) {
   const Object& original = plan.original;
-  const bool current = same_spec(copy["spec"], original["spec"]);
-  const bool marked = has_labels(copy, options) && is_kept(copy) == plan.keep;
-  if (current ? !marked : !just_pruned(ctx, copy, original)) {
-    copy = co_await ctx.update(
-        copy, with_marks(current ? copy.tree() : with_spec(copy.tree(), original), plan, options));
-  }
+  if (!just_pruned(ctx, copy, original))
+    copy = co_await ctx.update(copy, with_marks(ctx, with_spec(copy.tree(), original), plan, options));
   if (!same_spec(copy["spec"], original["spec"])) {
     throw Error("the shard stored a different spec: its CRD may be older than the hub's");
   }
+}
+
+// Whoever made one without labels may have meant something else by the name.
+bool may_take(const Context& ctx, const Object& copy, const Object& original, const Options& options) {
+  const auto owner = whose(ctx, copy, options);
+  if (owner != Labelled::no) return owner == Labelled::ours;
+  return copy.uid() == original.uid() || same_spec(copy["spec"], original["spec"]);
 }
 
 }  // namespace
@@ -107,15 +103,18 @@ Task<Outcome> copy_to_shard(Context& ctx, const Plan& plan, const Options& optio
   if (!ctx.serves(plan.kind))
     throw Error(fmt::format("the shard does not serve {}: install its CRD", plan.kind.name));
   auto copy = ctx.get(plan.kind, ctx.key());
-  if (copy && copy->uid() == plan.original.uid()) co_return done();
   const auto whereabouts = co_await locate(ctx, plan);
-  if (whereabouts == Whereabouts::hub) co_return done();
-  if (whereabouts == Whereabouts::unknown) co_return again();  // A newer plan is on its way.
+  if (whereabouts == Whereabouts::unknown) co_return again();
+  if (whereabouts == Whereabouts::mirror) {
+    ctx.state<Mirrored>().uid = plan.original.uid();
+    co_return done();
+  }
 
-  const auto owner = copy ? labelled(*copy, options) : Labelled::no;
-  if (owner == Labelled::other_hub) throw report_conflict(ctx, ctx.key().name);
+  if (copy && !may_take(ctx, *copy, plan.original, options)) throw report_conflict(ctx, *copy);
   if (copy && copy->terminating())
     throw Error(fmt::format("{} {} is being deleted", plan.kind.name, copy->name()));
+  const bool is_current = !copy || same_spec((*copy)["spec"], plan.original["spec"]);
+  if (copy && (is_current || !plan.missing.empty())) copy = co_await mark_copy(ctx, *copy, plan, options);
   if (!plan.missing.empty()) {
     if (copy) co_await ShardSources(ctx, *copy, options).ensure(plan.sources, false);
     co_return done();
@@ -126,8 +125,8 @@ Task<Outcome> copy_to_shard(Context& ctx, const Plan& plan, const Options& optio
   if (is_new) copy = co_await create_copy(ctx, plan, options);
   ShardSources sources(ctx, *copy, options, is_new);
   co_await sources.ensure(plan.sources, true);
-  co_await update_copy(ctx, *copy, plan, options);
-  if (plan.kind != workgroup_kind) co_await sources.release_others(plan.sources);
+  if (!same_spec((*copy)["spec"], plan.original["spec"])) co_await update_spec(ctx, *copy, plan, options);
+  if (plan.kind != workgroup_kind) co_await sources.release_others(plan);
   co_return done();
 }
 

@@ -28,25 +28,21 @@ void copy_content(Json& copy, const Object& source) {
 
 }  // namespace
 
-Error report_conflict(Context& ctx, std::string_view name) {
-  ctx.report(report::resource, std::string(name));
-  ctx.report(report::conflict, "");
-  return Error(fmt::format(
-      R"(Resource "{}" already exists and is not managed by any Machine Learning Algorithm)", name));
-}
-
 // Algorithms that share a source take turns, so that each reads the last one's write rather than conflicting.
 Task<Handle> ShardSources::take_turn(const Object& object) {
   return ctx_.lock(fmt::format("{} {} {}", ctx_.cluster_name(), object.kind().name, object.key().str()));
 }
 
-bool ShardSources::is_ours(const Object& copy) {
-  if (labelled(copy, options_) == Labelled::ours) return true;
-  return std::ranges::any_of(owners_of(copy), [&](const OwnerReference& owner) {
-    const auto* kind = algorithm_kind_of(owner);
-    const auto algorithm = kind == nullptr ? std::nullopt : ctx_.get(*kind, owner.name);
-    return algorithm && algorithm->uid() == owner.uid && labelled(*algorithm, options_) == Labelled::ours;
-  });
+// Anyone may name a copy as an owner, so that alone does not make an object ours.
+bool ShardSources::may_take(const Object& copy, const Object& source) {
+  if (const auto owner = whose(ctx_, copy, options_); owner != Labelled::no) return owner == Labelled::ours;
+  if (copy.uid() == source.uid()) return true;  // From the hub's backup.
+  return same_data(copy, source) && std::ranges::any_of(owners_of(copy), [&](const OwnerReference& owner) {
+           const auto* kind = algorithm_kind_of(owner);
+           const auto algorithm = kind == nullptr ? std::nullopt : ctx_.get(*kind, owner.name);
+           return algorithm && algorithm->uid() == owner.uid &&
+                  whose(ctx_, *algorithm, options_) == Labelled::ours;
+         });
 }
 
 Task<Owners> ShardSources::living_owners(const Object& copy) {
@@ -71,12 +67,12 @@ bool ShardSources::is_outdated(const Object& source) {
   return !current || !same_data(*current, source) || type_of_copy(*current) != type_of_copy(source);
 }
 
-Task<bool> ShardSources::ensure_one(const Object& source, bool may_create) {
+Task<Object> ShardSources::ensure_one(const Object& source, bool may_create) {
   const Handle turn = co_await take_turn(source);
   const auto kind = source.kind();
   const auto copy = ctx_.get(kind, source.key());
-  if (copy ? copy->uid() == source.uid() : !may_create) co_return true;
-  if (copy && !is_ours(*copy)) co_return false;
+  if (!copy && !may_create) co_return {};
+  if (copy && !may_take(*copy, source)) co_return *copy;
   if (copy && copy->terminating())
     throw Error(fmt::format("{} {} is being deleted", kind.name, source.name()));
 
@@ -92,56 +88,68 @@ Task<bool> ShardSources::ensure_one(const Object& source, bool may_create) {
   const bool keeps_type =
       copy && (type.empty() || (*copy)["type"].is(opaque) || (*copy)["type"].is(type) || is_outdated(source));
   const bool keeps_data = copy && (same_data(*copy, source) || is_outdated(source));
-  if (keeps_type && keeps_data && owners == owners_of(*copy) && has_labels(*copy, options_)) co_return true;
+  if (keeps_type && keeps_data && owners == owners_of(*copy) && has_marks(ctx_, *copy, options_))
+    co_return {};
 
   Json wanted = copy ? copy->tree() : blank_copy(source);
-  add_labels(wanted, options_);
+  add_marks(ctx_, wanted, options_);
   set_owners(wanted, owners);
   if (!keeps_data) copy_content(wanted, source);
   if (keeps_type) {
     co_await ctx_.update(*copy, wanted);
-    co_return true;
+    co_return {};
   }
   if (!type.empty()) wanted["type"] = type;
-  if (copy) co_await ctx_.remove(*copy, {.guarded = true});
+  if (copy) {
+    co_await ctx_.remove(
+        *copy,
+        {.guarded = true, .reason = "it is made anew, with another type", .grounds = Grounds::deliberate});
+  }
   co_await ctx_.create(wanted);
-  co_return true;
+  co_return {};
 }
 
 Task<> ShardSources::ensure(const std::vector<Object>& sources, bool may_create) {
   std::optional<Error> first_failure;
   for (const auto& source : sources) {
     const auto ensured = co_await attempt(ensure_one(source, may_create));
-    if (!ensured.value_or(false) && !first_failure) {
+    if ((!ensured || *ensured) && !first_failure) {
       ctx_.report(report::resource, std::string(source.name()));
-      first_failure = ensured ? report_conflict(ctx_, source.name()) : ensured.error();
+      first_failure = ensured ? report_conflict(ctx_, *ensured) : ensured.error();
     }
     if (!ensured && ensured.error().no_answer()) break;  // Each of the rest would wait for its own timeout.
   }
   if (first_failure) throw Error(*first_failure);
 }
 
-Task<> ShardSources::release(const Object& owned) {
+Task<> ShardSources::release(const Object& owned, Removal removal) {
   const Handle turn = co_await take_turn(owned);
   const auto copy = ctx_.get(owned.kind(), owned.key());
-  if (!copy) co_return;
+  if (!copy || whose(ctx_, *copy, options_) != Labelled::ours) co_return;
   auto owners = owners_of(*copy);
   if (std::erase_if(owners, [&](const OwnerReference& owner) { return owner.uid == algorithm_.uid(); }) == 0)
     co_return;
-  if (owners.empty()) co_return co_await ctx_.remove(*copy, {.guarded = true});
+  if (owners.empty()) co_return co_await ctx_.remove(*copy, std::move(removal));
   auto edited = copy->tree();
   set_owners(edited, owners);
   co_await ctx_.update(*copy, edited);
 }
 
-Task<> ShardSources::release_others(const std::vector<Object>& sources) {
+Task<> ShardSources::release_others(const Plan& plan) {
   std::set<std::pair<Kind, std::string_view>> used;
-  for (const auto& source : sources) used.emplace(source.kind(), source.name());
+  for (const auto& source : plan.sources) used.emplace(source.kind(), source.name());
   for (const auto& kind : source_kinds) {
     for (const auto& owned : ctx_.list(kind, {.owner_uid = std::string(algorithm_.uid())})) {
       if (used.contains({kind, owned.name()})) continue;
       ctx_.report(report::resource, std::string(owned.name()));
-      co_await release(owned);
+      // An optional source may be missing from the hub by accident.
+      const bool is_named =
+          std::ranges::any_of(references_of(plan.original), [&](const Reference& reference) {
+            return reference.kind == kind && reference.name == owned.name();
+          });
+      co_await release(owned, {.guarded = true,
+                               .reason = is_named ? "" : "no algorithm uses it any more",
+                               .grounds = is_named ? Grounds::orphaned : Grounds::deliberate});
     }
   }
 }

@@ -14,16 +14,16 @@ class ShardSources {
 
   /// Goes through them all, and then throws the first failure.
   Task<> ensure(const std::vector<Object>& sources, bool may_create);
-  /// Gives up those that the algorithm owns and that are not among `sources`.
-  Task<> release_others(const std::vector<Object>& sources);
+  /// Gives up our copies that the algorithm owns and that are not among the plan's sources.
+  Task<> release_others(const Plan& plan);
 
  private:
   Task<Handle> take_turn(const Object& object);
-  /// False if someone else's object has the name.
-  Task<bool> ensure_one(const Object& source, bool may_create);
-  Task<> release(const Object& owned);
+  /// Gives someone else's object, if one has the name.
+  Task<Object> ensure_one(const Object& source, bool may_create);
+  Task<> release(const Object& owned, Removal removal);
   bool is_outdated(const Object& source);
-  bool is_ours(const Object& copy);
+  bool may_take(const Object& copy, const Object& source);
   Task<std::vector<OwnerReference>> living_owners(const Object& copy);
 
   Context& ctx_;
@@ -31,8 +31,5 @@ class ShardSources {
   const Options& options_;
   bool known_alive_;
 };
-
-/// Tells the hub that this name is someone else's, and gives the error to throw.
-Error report_conflict(Context& ctx, std::string_view name);
 
 }  // namespace troupe::nexus

@@ -1,81 +1,183 @@
 #include <algorithm>
 
-#include <troupe/actors/nexus/spread.hpp>
+#include <fmt/format.h>
+
+#include <troupe/actors/nexus/status.hpp>
 
 namespace troupe::nexus {
 namespace {
+
+constexpr auto failed = ShardResult::State::failed;
+constexpr auto finished = ShardResult::State::done;
 
 struct Rollout {
   std::optional<Plan> plan;
   /// These keep the plan even if an earlier stage fails later.
   std::set<std::string> reached;
+  /// Those of them that have not done it, with when each left the fleet, if it has.
+  std::map<std::string, std::optional<Instant>> unfinished;
   bool complete = false;
 };
 
-bool all_done(const ShardNames& stage, const std::vector<ShardResult>& results) {
-  return std::ranges::all_of(stage, [&](const std::string& shard) {
-    const auto result = std::ranges::lower_bound(results, shard, {}, &ShardResult::shard);
-    return result != results.end() && result->shard == shard && result->state == ShardResult::State::done;
-  });
+/// The deselected shards whose turn has come.
+struct Withdrawing {
+  std::set<std::string> shards;
+};
+
+const ShardResult* find_result(const std::string& shard, const std::vector<ShardResult>& results) {
+  const auto found = std::ranges::lower_bound(results, shard, {}, &ShardResult::shard);
+  return found != results.end() && found->shard == shard ? &*found : nullptr;
 }
 
-Spread send(Context& ctx, const Plan& plan, const Policy& policy,
-            const std::function<bool(const std::string&)>& is_due) {
-  Spread sent;
-  ShardNames due;
-  ShardNames deselected;
-  for (const auto& shard : ctx.shards()) {
-    if (!policy.selects(shard)) {
-      deselected.push_back(shard.name);
-    } else if (is_due(shard.name)) {
-      due.push_back(shard.name);
-    } else {
-      ++sent.held_back;
+/// One pass's dealings with the shards, for an object with a placement or a rollout.
+class Spreader {
+ public:
+  Spreader(Context& ctx, const Plan& plan, const Policy& policy, const SyncStatus& earlier)
+      : ctx_(ctx), plan_(plan), policy_(policy), earlier_(earlier) {
+    for (const auto& shard : ctx.shards()) {
+      const auto is_selected = policy.selects(shard);
+      if (is_selected) (*is_selected ? selected_ : deselected_).push_back(shard.name);
+      if (!is_selected && may_be_meant(shard))
+        unplaced_.push_back(
+            {shard.name, failed,
+             Error("its labels are unknown: " + shard.unknown_labels.value_or(UnknownLabels()).why)});
     }
+    for (const auto& name : policy.names) {
+      if (is_member(name)) continue;
+      unplaced_.push_back({name, failed, Error(ErrorKind::unreachable, "there is no such shard")});
+      may_be_mistyped_ = true;
+    }
+    may_be_mistyped_ = may_be_mistyped_ || selected_.empty();
   }
-  sent.selects_nothing = policy.places() && due.empty() && sent.held_back == 0;
-  const Plan withdrawal{.kind = plan.kind, .withdrawn = true};
+
+  Spread all_at_once() { return with_unplaced(send(selected_, deselected_)); }
+  Spread in_stages(Duration patience);
+
+ private:
+  bool is_member(const std::string& name) const {
+    return std::ranges::binary_search(ctx_.shards(), name, {}, &ShardInfo::name);
+  }
+  // A shard that never had labels is of no concern to a selector that asks for one.
+  bool may_be_meant(const ShardInfo& shard) const {
+    return !shard.unknown_labels || !shard.unknown_labels->missing || had_a_copy(shard.name, earlier_) ||
+           policy_.selector.matches(StringMap());
+  }
+  Spread send(const ShardNames& due, const ShardNames& losing) const;
+  Spread with_unplaced(Spread sent) const;
+  bool is_withdrawn(const std::string& shard, const Spread& sent) const;
+  void await_the_departed(Rollout& rollout, Duration patience, Spread& halt) const;
+
+  Context& ctx_;
+  const Plan& plan_;
+  const Policy& policy_;
+  const SyncStatus& earlier_;
+  ShardNames selected_;
+  ShardNames deselected_;
+  std::vector<ShardResult> unplaced_;
+  /// It selects nothing, or names a shard that is not there: then nothing is withdrawn.
+  bool may_be_mistyped_ = false;
+};
+
+Spread Spreader::send(const ShardNames& due, const ShardNames& losing) const {
+  Spread sent{.held_back = selected_.size() - due.size(),
+              .selects_nothing = policy_.places() && selected_.empty()};
+  const Plan withdrawal{.kind = plan_.kind, .withdrawn = true};
+  // Shards whose labels would matter are in neither list.
   for (auto& result :
-       ctx.dispatch_to(channel_for(plan.kind), {{plan, due}, {withdrawal, std::move(deselected)}}))
+       ctx_.dispatch_to(channel_for(plan_.kind),
+                        {{plan_, due, true}, {withdrawal, may_be_mistyped_ ? ShardNames() : losing, true}}))
     (std::ranges::binary_search(due, result.shard) ? sent.results : sent.withdrawals)
         .push_back(std::move(result));
   return sent;
 }
 
-Spread roll_out(Context& ctx, const Plan& plan, const Policy& policy) {
-  auto& rollout = ctx.state<Rollout>();
-  if (rollout.plan != plan) rollout = {plan};
-  const auto send_so_far = [&] {
-    return send(ctx, plan, policy, [&](const std::string& shard) {
-      return rollout.complete || rollout.reached.contains(shard);
-    });
-  };
-  if (rollout.complete) return send_so_far();
+Spread Spreader::with_unplaced(Spread sent) const {
+  sent.results.insert(sent.results.end(), unplaced_.begin(), unplaced_.end());
+  std::ranges::sort(sent.results, {}, &ShardResult::shard);
+  return sent;
+}
 
-  std::optional<Spread> sent;
-  for (const auto& stage : policy.stages(ctx.shards())) {
-    const auto reached = rollout.reached.size();
-    rollout.reached.insert(stage.begin(), stage.end());
-    if (!sent || rollout.reached.size() > reached) sent = send_so_far();
-    if (!all_done(stage, sent->results)) return *sent;
+// A shard that is down and never had a copy holds nobody up.
+bool Spreader::is_withdrawn(const std::string& shard, const Spread& sent) const {
+  const auto* result = find_result(shard, sent.withdrawals);
+  if (result == nullptr || result->state != failed) return result != nullptr && result->state == finished;
+  return !result->report.contains(report::has_copy) && !had_a_copy(shard, earlier_);
+}
+
+// A file that is away for a moment must not let a halted change through.
+void Spreader::await_the_departed(Rollout& rollout, Duration patience, Spread& halt) const {
+  for (auto& [shard, left_at] : rollout.unfinished) {
+    if (is_member(shard)) {
+      left_at.reset();
+      continue;
+    }
+    if (!left_at) left_at = ctx_.instant();
+    const auto wait = *left_at + patience - ctx_.instant();
+    if (wait <= 0s) continue;
+    halt.obstacle = fmt::format("the shard {} has left without taking the change", shard);
+    halt.look_again_in = wait;
   }
-  rollout.complete = sent.has_value();
-  return sent ? *sent : send_so_far();
+}
+
+Spread Spreader::in_stages(Duration patience) {
+  auto& rollout = ctx_.state<Rollout>();
+  if (rollout.plan != plan_) rollout = {plan_};
+  auto& withdrawing = ctx_.state<Withdrawing>().shards;
+  std::erase_if(withdrawing, [&](const auto& shard) {
+    return may_be_mistyped_ || !std::ranges::binary_search(deselected_, shard);
+  });
+  if (rollout.complete) rollout.reached.insert(selected_.begin(), selected_.end());
+  const auto send_so_far = [&] {
+    ShardNames due;
+    std::ranges::set_intersection(selected_, rollout.reached, std::back_inserter(due));
+    return send(due, {withdrawing.begin(), withdrawing.end()});
+  };
+
+  Spread halt;
+  await_the_departed(rollout, patience, halt);
+  auto sent = send_so_far();
+  bool goes_on = halt.obstacle.empty();
+  bool withdraws = true;
+  for (const auto& wave : policy_.waves(ctx_.shards())) {
+    if (!goes_on) break;
+    if (!wave.obstacle.empty()) {
+      withdraws = false;
+      goes_on = rollout.complete;
+      if (!goes_on) halt.obstacle = wave.obstacle;
+      continue;
+    }
+    const auto before = rollout.reached.size() + withdrawing.size();
+    rollout.reached.insert(wave.selected.begin(), wave.selected.end());
+    if (withdraws) withdrawing.insert(wave.deselected.begin(), wave.deselected.end());
+    if (rollout.reached.size() + withdrawing.size() > before) sent = send_so_far();
+    withdraws = withdraws && std::ranges::all_of(wave.deselected, [&](const auto& shard) {
+                  return is_withdrawn(shard, sent);
+                });
+    goes_on = rollout.complete || std::ranges::all_of(wave.selected, [&](const std::string& shard) {
+                const auto* result = find_result(shard, sent.results);
+                return result != nullptr && result->state == finished;
+              });
+  }
+  rollout.complete = rollout.complete || (goes_on && !selected_.empty());
+  for (const auto& result : sent.results) {
+    if (result.state == finished || rollout.complete) {
+      rollout.unfinished.erase(result.shard);
+    } else {
+      rollout.unfinished.try_emplace(result.shard);
+    }
+  }
+  sent.obstacle = std::move(halt.obstacle);
+  sent.look_again_in = halt.look_again_in;
+  return with_unplaced(std::move(sent));
 }
 
 }  // namespace
 
-Spread spread(Context& ctx, const Plan& plan, const Policy& policy) {
+Spread spread(Context& ctx, const Plan& plan, const Policy& policy, const SyncStatus& earlier,
+              const Options& options) {
   if (!policy.places() && policy.rollout.empty()) return {ctx.dispatch(channel_for(plan.kind), plan)};
-  auto sent = policy.rollout.empty() ? send(ctx, plan, policy, [](const std::string&) { return true; })
-                                     : roll_out(ctx, plan, policy);
-  for (const auto& name : policy.names) {
-    if (std::ranges::binary_search(ctx.shards(), name, {}, &ShardInfo::name)) continue;
-    sent.results.push_back(
-        {name, ShardResult::State::failed, Error(ErrorKind::unreachable, "there is no such shard")});
-  }
-  std::ranges::sort(sent.results, {}, &ShardResult::shard);
-  return sent;
+  Spreader spreader(ctx, plan, policy, earlier);
+  return policy.rollout.empty() ? spreader.all_at_once() : spreader.in_stages(options.prune_grace);
 }
 
 }  // namespace troupe::nexus

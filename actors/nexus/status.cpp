@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <troupe/actors/nexus/ownership.hpp>
 #include <troupe/actors/nexus/status.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
@@ -23,6 +24,7 @@ const std::string bad_annotation = "InvalidAnnotation";
 const std::string no_shard = "NoShardSelected";
 const std::string halted = "RolloutHalted";
 const std::string withdrawing = "WithdrawalPending";
+const std::string copied_source = "SourceIsACopy";
 }  // namespace reason
 
 std::string title(const Object& object) {
@@ -52,11 +54,6 @@ Condition shard_condition(const ShardResult& result) {
   if (result.report.contains(report::conflict)) condition.reason = reason::exists;
   if (result.error && result.error->no_answer()) condition.reason = reason::unreachable;
   return condition;
-}
-
-bool had_a_copy(const std::string& shard, const SyncStatus& earlier) {
-  return std::ranges::count(earlier.synced_to_clusters, shard) > 0 ||
-         find_condition(earlier.conditions, shard_type_prefix + to_label_value(shard)) != nullptr;
 }
 
 bool is_news(const Condition& condition, const SyncStatus& earlier) {
@@ -94,6 +91,11 @@ std::vector<Condition> merge(std::vector<Condition> ours, const SyncStatus& earl
 
 }  // namespace
 
+bool had_a_copy(const std::string& shard, const SyncStatus& earlier) {
+  return std::ranges::count(earlier.synced_to_clusters, shard) > 0 ||
+         find_condition(earlier.conditions, shard_type_prefix + to_label_value(shard)) != nullptr;
+}
+
 SyncStatus initial_status(const Object& object, SyncStatus earlier, Time now) {
   earlier.conditions =
       merge({{ready_type, ConditionStatus::False, reason::ready, title(object) + " initializing"}}, earlier,
@@ -109,6 +111,14 @@ bool is_conclusive(const Spread& spread, const SyncStatus& earlier) {
          std::ranges::none_of(spread.withdrawals, [&](const ShardResult& result) {
            return is_pending(result) && had_a_copy(result.shard, earlier);
          });
+}
+
+Verdict judge_copy(const Object& object, const Object& copy, const SyncStatus& earlier, Time now) {
+  Verdict verdict{earlier};
+  const Condition ready{ready_type, ConditionStatus::False, reason::copied_source, not_an_original(copy)};
+  if (is_news(ready, earlier)) verdict.notices.push_back({EventType::warning, ready.reason, ready.message});
+  verdict.status.conditions = merge({ready}, earlier, object.generation(), now);
+  return verdict;
 }
 
 Verdict judge_held(const Object& object, const Result<Policy>& policy, const SyncStatus& earlier, Time now) {
@@ -145,17 +155,33 @@ Verdict judge(const Plan& plan, const Spread& spread, const SyncStatus& earlier,
       status.synced_to_clusters.push_back(result.shard);
     }
   }
+  std::string lingering;
   for (const auto& result : spread.withdrawals) {
-    if (result.state != ShardResult::State::failed || !had_a_copy(result.shard, earlier)) continue;
+    const bool has_copy = result.report.contains(report::has_copy);
+    if (result.state != ShardResult::State::failed || !(has_copy || had_a_copy(result.shard, earlier)))
+      continue;
     conditions.push_back(shard_condition(result));
     conditions.back().reason = reason::withdrawing;
+    if (has_copy && lingering.empty())
+      lingering =
+          fmt::format("{} is still on {}: {}", title(object), result.shard, conditions.back().message);
   }
 
   Condition& ready = conditions.front();
+  const auto warn_if_news = [&] {
+    if (is_news(ready, earlier)) notices.push_back({EventType::warning, ready.reason, ready.message});
+  };
   if (!plan.missing.empty()) {
     ready = {ready_type, ConditionStatus::False, reason::missing,
              missing_message(object, plan.missing.front())};
-    if (is_news(ready, earlier)) notices.push_back({EventType::warning, reason::missing, ready.message});
+    warn_if_news();
+  } else if (spread.selects_nothing && failing.empty()) {
+    ready = {ready_type, ConditionStatus::False, reason::no_shard, title(object) + " selects no shard"};
+    warn_if_news();
+  } else if (!spread.obstacle.empty()) {
+    ready = {ready_type, ConditionStatus::False, reason::halted,
+             fmt::format("{} must wait: {}", title(object), spread.obstacle)};
+    warn_if_news();
   } else if (spread.held_back > 0) {
     ready = {ready_type, ConditionStatus::False, reason::halted,
              fmt::format("{} is not synced to: {}; {} more must wait", title(object),
@@ -163,8 +189,9 @@ Verdict judge(const Plan& plan, const Spread& spread, const SyncStatus& earlier,
   } else if (!failing.empty()) {
     ready = {ready_type, ConditionStatus::False, conditions[1].reason,
              fmt::format("{} is not synced to: {}", title(object), fmt::join(failing, ", "))};
-  } else if (spread.selects_nothing) {
-    ready = {ready_type, ConditionStatus::False, reason::no_shard, title(object) + " selects no shard"};
+  } else if (!lingering.empty()) {
+    ready = {ready_type, ConditionStatus::False, reason::withdrawing, lingering};
+    warn_if_news();
   } else {
     notices.push_back({EventType::normal, reason::synced, synced_message(plan.kind)});
   }

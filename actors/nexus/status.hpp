@@ -18,10 +18,13 @@ struct Verdict {
   std::vector<Notice> notices;  ///< For what differs from the earlier status.
 };
 
+bool had_a_copy(const std::string& shard, const SyncStatus& earlier);
 SyncStatus initial_status(const Object& object, SyncStatus earlier, Time now);
 /// No shard that matters is still at work. Of deselected ones, only those that had a copy do.
 bool is_conclusive(const Spread& spread, const SyncStatus& earlier);
 Verdict judge(const Plan& plan, const Spread& spread, const SyncStatus& earlier, Time now);
+/// For an object that is, or uses, a copy that some hub made.
+Verdict judge_copy(const Object& object, const Object& copy, const SyncStatus& earlier, Time now);
 /// For an object that is paused, or whose annotations are wrong.
 Verdict judge_held(const Object& object, const Result<Policy>& policy, const SyncStatus& earlier, Time now);
 /// The original's statuses have unsorted lists and no observedGeneration, which is taken to be

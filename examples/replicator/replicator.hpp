@@ -28,13 +28,16 @@ Task<Outcome> hand_out(Context& ctx, const Channel<std::optional<T>>& copies) {
   const auto selector = Selector::parse(original->metadata.annotations.at(to_annotation));
   std::vector<std::string> selected;
   std::vector<std::string> others;
-  for (const auto& shard : ctx.shards())
-    (selector.matches(shard.labels) ? selected : others).push_back(shard.name);
+  for (const auto& shard : ctx.shards()) {
+    // One whose labels are unknown is in neither list, and stays as it is.
+    if (const auto matches = shard.matches(selector)) (*matches ? selected : others).push_back(shard.name);
+  }
+  if (selected.empty() && !others.empty()) throw Error(ErrorKind::terminal, "the selector matches no shard");
 
   T copy = *original;
   copy.metadata = {.labels = {{copy_label, "true"}}};
   copy.immutable.reset();
-  for (const auto& result : ctx.dispatch_to(copies, {{copy, selected}, {std::nullopt, others}})) {
+  for (const auto& result : ctx.dispatch_to(copies, {{copy, selected, true}, {std::nullopt, others}})) {
     if (result.error)
       ctx.event(*original, EventType::warning, "NotCopied", result.shard + ": " + result.error->what());
   }
@@ -62,8 +65,7 @@ Task<Outcome> hold(Context& ctx, const std::optional<T>& wanted) {
 /// On each shard, for each copy there: also finds those whose original went while this was not running.
 template <class T>
 Task<Outcome> sweep(Context& ctx, const T& copy) {
-  if (is_shared(ctx.hub().get<T>(ctx.key()))) co_return done();
-  if (!is_shared(co_await ctx.hub().fetch<T>(ctx.key()))) co_await ctx.remove(copy);
+  if (!is_shared(ctx.hub().get<T>(ctx.key()))) co_await ctx.remove(copy);
   co_return done();
 }
 

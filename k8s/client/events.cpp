@@ -74,10 +74,10 @@ struct EventRecorder::State : std::enable_shared_from_this<State> {
   bool core() const { return options.api == EventApi::core_v1; }
 
   void record(detail::EventRecord event) {
-    const auto object =
-        fmt::format("{} {} {}", event.regarding_kind.name, event.regarding.str(), event.regarding_uid);
-    auto identity = fmt::format("{}\n{}\n{}\n{}", object, static_cast<int>(event.type), event.reason,
-                                core() ? event.note : event.action);
+    // With the type, so that routine Events cannot use up the allowance of warnings.
+    const auto object = fmt::format("{} {} {} {}", event.regarding_kind.name, event.regarding.str(),
+                                    event.regarding_uid, static_cast<int>(event.type));
+    auto identity = fmt::format("{}\n{}\n{}", object, event.reason, core() ? event.note : event.action);
     const std::scoped_lock lock(mutex);
     forget_quiet_series();
     if (const auto found = open.find(identity); found != open.end()) {

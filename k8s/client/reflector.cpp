@@ -139,8 +139,9 @@ Task<bool> Reflector::try_streaming_list() {
   const auto watched = co_await attempt(watch(round));
   if (round.listing) {
     // An outage says nothing of what the server can do.
-    const bool outage = !watched && (watched.error().kind() == ErrorKind::unreachable ||
-                                     watched.error().kind() == ErrorKind::unserved);
+    const bool outage =
+        !watched && (watched.error().kind() == ErrorKind::unreachable ||
+                     watched.error().kind() == ErrorKind::unserved || watched.error().status().code == 404);
     streaming_lists_ = outage;
     co_return false;
   }

@@ -53,7 +53,13 @@ function familyView(family) {
   const title = element("h3", {}, `${family.name}: ${family.phase} `, bad(family.problem));
   if (clusters.length === 0) return [title];
   const headings = ["Cluster", "Health", "Keys", "Running", "Queued", "Failing", "Lag", "Cached"];
-  return [title, table(headings, clusters.map(clusterRow))];
+  const warnings = [
+    ...family.brakes.map(
+      (brake) => `The brake holds ${brake.heldCopies} copies: ${brake.why}. To let them go: ${brake.release}`,
+    ),
+    ...family.shards.filter((shard) => shard.warning).map((shard) => `${shard.name}: ${shard.warning}`),
+  ];
+  return [title, ...warnings.map((text) => element("p", {}, bad(text))), table(headings, clusters.map(clusterRow))];
 }
 
 function objectsView({ total, items }) {

@@ -75,6 +75,7 @@ Json describe_cluster(const std::string& name, const SupervisorReport* report, c
   if (shard != nullptr) {
     cluster.update({{"labels", shard->labels},
                     {"problem", shard->problem},
+                    {"warning", shard->warning},
                     {"waiting", shard->waiting},
                     {"lagSeconds", to_seconds(shard->lag)},
                     {"errors", shard->errors}});
@@ -90,6 +91,7 @@ Json describe(const FamilyStatus& status, const std::vector<SupervisorReport>& r
               {"leading", status.phase == syncing || status.phase == running},
               {"problem", status.problem},
               {"hub", nullptr},
+              {"brakes", Json::array()},
               {"shards", Json::array()}};
   std::map<std::string, const SupervisorReport*> on_shards;
   for (const auto& report : reports) {
@@ -98,6 +100,9 @@ Json describe(const FamilyStatus& status, const std::vector<SupervisorReport>& r
       on_shards[report.cluster] = &report;
     } else {
       family["hub"] = describe_cluster(report.cluster, &report, nullptr);
+      for (const auto& [ns, held, why, release] : report.brakes)
+        family["brakes"].push_back(
+            {{"namespace", ns}, {"heldCopies", held}, {"why", why}, {"release", release}});
     }
   }
   for (const auto& shard : shards) {

@@ -28,6 +28,21 @@ std::vector<std::string> cluster_row(JsonView family, JsonView cluster) {
           down ? printable(cluster["problem"]) : fmt::format("{}", fmt::join(caches, " "))};
 }
 
+void print_warnings(JsonView family) {
+  for (const auto brake : family["brakes"].elements()) {
+    fmt::print(
+        "The brake of {} is tripped and holds {} copies: {}.\n  Bring the originals back, or let the copies "
+        "go with: {}\n",
+        printable(family["name"]), printable(brake["heldCopies"]), printable(brake["why"]),
+        printable(brake["release"]));
+  }
+  for (const auto shard : family["shards"].elements()) {
+    if (!shard["warning"].empty())
+      fmt::print("The shard {} of {}: {}\n", printable(shard["name"]), printable(family["name"]),
+                 printable(shard["warning"]));
+  }
+}
+
 void print_status(JsonView status) {
   fmt::print("troupe {}, as {}{}\n", printable(status["version"]), printable(status["identity"]),
              status["dryRun"].boolean().value_or(false) ? ", in a dry run" : "");
@@ -36,6 +51,7 @@ void print_status(JsonView status) {
   Rows families{{"FAMILY", "PHASE", "LEADING", "PROBLEM"}};
   Rows clusters{{"FAMILY", "CLUSTER", "HEALTH", "KEYS", "QUEUED", "FAILING", "LAG", "CACHED"}};
   for (const auto family : status["families"].elements()) {
+    print_warnings(family);
     families.push_back({printable(family["name"]), printable(family["phase"]), printable(family["leading"]),
                         printable(family["problem"])});
     if (family["hub"]) clusters.push_back(cluster_row(family, family["hub"]));

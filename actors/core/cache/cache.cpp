@@ -8,6 +8,15 @@
 #include <troupe/k8s/client/discovery.hpp>
 
 namespace troupe {
+namespace {
+
+// The rest of the cluster may go on working, so a pass could act on what this cache has failed to see.
+bool is_refusal(const Error& error) {
+  const int code = error.status().code;
+  return code >= 400 && code != 410 && code != 429;
+}
+
+}  // namespace
 
 Cache::Cache(CacheSpec spec, std::shared_ptr<Timeline> timeline)
     : spec_(std::move(spec)),
@@ -27,9 +36,23 @@ void Cache::require_served(ReadSet& reader) const {
   throw not_served(spec_.kind);
 }
 
+void Cache::require_sight(std::string_view ns, ReadSet& reader) const {
+  const std::scoped_lock lock(mutex_);
+  require_sight_locked(ns, reader);
+}
+
+void Cache::require_sight_locked(std::string_view ns, ReadSet& reader) const {
+  for (const auto& [scope, trouble] : troubles_) {
+    if (!is_refusal(trouble) || (!ns.empty() && !scope.empty() && ns != scope)) continue;
+    reader.subscribe(make_topic(this, TopicType::availability));
+    throw Error(ErrorKind::stale, trouble.what());
+  }
+}
+
 std::optional<Error> Cache::trouble() const {
   const std::scoped_lock lock(mutex_);
-  return trouble_;
+  if (troubles_.empty()) return std::nullopt;
+  return troubles_.begin()->second;
 }
 
 bool Cache::namespaced() const {
@@ -61,11 +84,24 @@ void Cache::set_state(CacheState state) {
   }
 }
 
-void Cache::set_trouble(const Error* error) {
+void Cache::set_trouble(const std::string& scope, const Error* error) {
   const std::scoped_lock lock(mutex_);
-  if (error == nullptr && !trouble_) return;
-  trouble_ = error == nullptr ? std::nullopt : std::optional(error->during("watching " + spec_.kind.name));
+  if (error == nullptr) return clear_trouble(scope);
+  // An outage does not end a refusal: only a watch that works does.
+  const auto known = troubles_.find(scope);
+  if (known != troubles_.end() && is_refusal(known->second) && !is_refusal(*error)) return;
+  troubles_.insert_or_assign(scope, error->during("watching " + spec_.kind.name));
   for (const auto& [id, listener] : listeners_) listener.on_state();
+}
+
+void Cache::clear_trouble(const std::string& scope) {
+  const auto ended = troubles_.extract(scope);
+  if (!ended) return;
+  const Cause cause{CauseType::change, spec_.kind.name + " can be read again"};
+  for (const auto& [id, listener] : listeners_) {
+    if (is_refusal(ended.mapped())) listener.router->notify(make_topic(this, TopicType::availability), cause);
+    listener.on_state();
+  }
 }
 
 std::string Cache::scope_of(std::string_view ns) const {
@@ -121,7 +157,9 @@ Object Cache::get(const Key& key, ReadSet& reader, bool subscribe) {
     const auto doubt = doubts_.find({std::string(ns), key.name});
     if (doubt != doubts_.end()) throw_stale(doubt->second, reader);
   }
-  return store_.find(ns, key.name);
+  auto object = store_.find(ns, key.name);
+  if (!object) require_sight_locked(ns, reader);
+  return object;
 }
 
 void Cache::list(std::string_view ns, const Selector& selector, std::string_view owner_uid, ReadSet& reader,
@@ -130,6 +168,7 @@ void Cache::list(std::string_view ns, const Selector& selector, std::string_view
   if (!namespaced_) ns = "";
   require_watched(ns);
   require_present_era(reader);
+  require_sight_locked(ns, reader);
   if (subscribe) {
     if (state_ != CacheState::synced) reader.subscribe(make_topic(this, TopicType::availability));
     if (!owner_uid.empty()) {
@@ -153,9 +192,36 @@ void Cache::list(std::string_view ns, const Selector& selector, std::string_view
   store_.select(ns, selector, owner_uid, visit);
 }
 
-bool Cache::vanished(const Key& key) const {
+Absence Cache::absence(const Key& key, std::string_view once_seen_at) const {
   const std::scoped_lock lock(mutex_);
-  return vanished_.contains({namespaced_ ? key.ns : "", key.name});
+  if (state_ == CacheState::unserved) return {Absence::Cause::lost};
+  // A filtered cache need not have seen it.
+  return absences_.of({namespaced_ ? key.ns : "", key.name}, spec_.filtered() ? "" : once_seen_at);
+}
+
+void Cache::remember_deletions() {
+  const std::scoped_lock lock(mutex_);
+  absences_.remember_deletions();
+}
+
+void Cache::doubt_deletions(std::string_view ns) {
+  const std::scoped_lock lock(mutex_);
+  absences_.doubt_deletions(ns);
+}
+
+std::uint64_t Cache::losses() const {
+  const std::scoped_lock lock(mutex_);
+  return absences_.losses();
+}
+
+std::uint64_t Cache::deletions() const {
+  const std::scoped_lock lock(mutex_);
+  return deletions_;
+}
+
+Object Cache::peek(const Key& key) const {
+  const std::scoped_lock lock(mutex_);
+  return store_.find(namespaced_ ? std::string_view(key.ns) : "", key.name);
 }
 
 void Cache::for_each_key(const std::function<void(Key)>& visit) const {

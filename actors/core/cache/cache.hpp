@@ -3,11 +3,13 @@
 // A write's reply goes straight in, ahead of the watch, and the key is remembered until the watch catches up,
 // so that older events cannot undo it. A write of unknown outcome puts its key in doubt: reads of it throw
 // ErrorKind::stale until a live read is in, and then the readers are woken. So do all reads once the cluster
-// is known to have gone back, until this cache has been listed anew.
+// is known to have gone back, until this cache has been listed anew; and all that would prove an absence,
+// while the server refuses the watch.
 #pragma once
 
 #include <optional>
 
+#include <troupe/actors/core/cache/absences.hpp>
 #include <troupe/actors/core/cache/router.hpp>
 #include <troupe/actors/core/cache/store.hpp>
 #include <troupe/actors/core/cache/timeline.hpp>
@@ -51,6 +53,9 @@ class Cache : public std::enable_shared_from_this<Cache> {
   CacheState state(ReadSet* reader = nullptr) const;
   /// Throws ErrorKind::unserved, and then wakes the reader when the kind is back.
   void require_served(ReadSet& reader) const;
+  /// Throws ErrorKind::stale while the server refuses the watch of `ns`, or of any namespace if that is
+  /// empty.
+  void require_sight(std::string_view ns, ReadSet& reader) const;
   std::optional<Error> trouble() const;
   bool namespaced() const;
   std::size_t size() const;
@@ -61,9 +66,17 @@ class Cache : public std::enable_shared_from_this<Cache> {
   Object get(const Key& key, ReadSet& reader, bool subscribe = true);
   void list(std::string_view ns, const Selector& selector, std::string_view owner_uid, ReadSet& reader,
             bool subscribe, const Store::Visit& visit);
-  /// It is absent because a list lacked it: nobody saw it being deleted.
-  bool vanished(const Key& key) const;
+  /// Why it is not held. `once_seen_at` is a version at which it is known to have existed, if any.
+  Absence absence(const Key& key, std::string_view once_seen_at = {}) const;
+  /// From now on absence() can tell that an object was deleted, which costs some memory.
+  void remember_deletions();
+  /// Those seen so far in `ns`, or in all if it is empty, were no user's choice.
+  void doubt_deletions(std::string_view ns);
+  /// These only grow: how often deletions were doubted, and how many the watch has told of.
+  std::uint64_t losses() const;
+  std::uint64_t deletions() const;
   /// These neither subscribe nor mind doubts.
+  Object peek(const Key& key) const;
   void for_each_key(const std::function<void(Key)>& visit) const;
   bool holds(const Key& key) const;
   void for_each(const std::function<void(const Object&)>& visit) const;
@@ -82,7 +95,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   bool absorb_echo(const Key& key, std::string_view version);
   void reached(const std::string& scope, std::string_view version);
   void set_unserved(const std::string& scope);
-  void set_trouble(const Error* error);
+  void set_trouble(const std::string& scope, const Error* error);
 
   struct Doubt {
     Key key;
@@ -125,7 +138,9 @@ class Cache : public std::enable_shared_from_this<Cache> {
   bool covers(const Key& key) const;
   void require_watched(std::string_view ns) const;
   void require_present_era(ReadSet& reader) const;
+  void require_sight_locked(std::string_view ns, ReadSet& reader) const;
   void note_oldest_era();
+  void clear_trouble(const std::string& scope);
   bool is_news(const Key& key, std::string_view version) const;
   bool is_old_news(Lead& lead, const Object& object, bool deleted);
   bool anyone_cares() const;
@@ -134,6 +149,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
   void learn_gone(const Key& key, const Object& last_seen, const Subscriber& writer);
   void put(const Key& key, const Object& after, const Subscriber* writer = nullptr,
            Store::Objects::node_type packed = {});
+  void drop(const Key& key, Absence::Cause cause);
+  void note_absence(const Key& key, Absence::Cause cause, const Object& last_seen);
   void forget_if_settled(Leads::iterator lead);
   [[noreturn]] void throw_stale(Doubted& doubted, const ReadSet& reader) const;
   void wake(const Subscriber& subscriber, const Key& key) const;
@@ -145,7 +162,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
 
   mutable std::mutex mutex_;
   CacheState state_ = CacheState::syncing;
-  std::optional<Error> trouble_;
+  std::map<std::string, Error, std::less<>> troubles_;  ///< By scope.
   bool namespaced_ = true;
   Store store_;
   std::map<std::string, std::string> versions_;  ///< How far the watch of each listed scope has come.
@@ -153,7 +170,8 @@ class Cache : public std::enable_shared_from_this<Cache> {
   std::optional<Timeline::Era> oldest_era_;
   Leads leads_;
   std::map<Key, Doubted> doubts_;
-  std::set<Key> vanished_;
+  Absences absences_;
+  std::uint64_t deletions_ = 0;
   std::uint64_t next_id_ = 0;
   std::map<std::uint64_t, Listener> listeners_;
   std::function<void()> on_doubt_;

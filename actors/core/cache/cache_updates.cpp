@@ -8,8 +8,6 @@
 namespace troupe {
 namespace {
 
-// Only a watch that missed deletions adds to these, so the bound is rarely met.
-constexpr std::size_t max_vanished_keys = 100'000;
 constexpr std::size_t max_candidates = 8;
 
 /// A version that cannot be compared counts as neither.
@@ -26,12 +24,27 @@ void Cache::wake(const Subscriber& subscriber, const Key& key) const {
        .slots = {subscriber.slot}});
 }
 
+void Cache::note_absence(const Key& key, Absence::Cause cause, const Object& last_seen) {
+  const auto reached = versions_.find(scope_of(key.ns));
+  absences_.went(key, {cause, std::string(last_seen.uid())},
+                 reached == versions_.end() ? "" : reached->second);
+}
+
+void Cache::drop(const Key& key, Absence::Cause cause) {
+  note_absence(key, cause, store_.find(key.ns, key.name));
+  put(key, {});
+}
+
 void Cache::put(const Key& key, const Object& after, const Subscriber* writer,
                 Store::Objects::node_type packed) {
   const Object before = store_.find(key.ns, key.name);
   if (!before && !after) return;
   store_.replace(before, after, std::move(packed));
-  if (after) vanished_.erase(key);
+  if (after) {
+    absences_.is_back(key);
+  } else {
+    note_absence(key, Absence::Cause::deleted, before);
+  }
   if (before && after && same_content(before, after)) return;
 
   std::vector<Subscriber> spared;
@@ -69,6 +82,8 @@ void Cache::listed(const std::string& scope, Store::Objects objects, std::string
   namespaced_ = namespaced;
   versions_[scope] = version;
   const bool went_back = std::exchange(eras_.try_emplace(scope, era).first->second, era) != era;
+  // Any list may skip what was made and deleted since the last event.
+  absences_.begin_at(version);
   const auto listed_as = [&](const Key& key) {
     const auto found = objects.find(Store::Name(key.ns, key.name));
     return found == objects.end() ? Object() : store_.packer().unpack(*found);
@@ -89,11 +104,8 @@ void Cache::listed(const std::string& scope, Store::Objects objects, std::string
   if (store_.size() == 0 && leads_.empty() && !anyone_cares()) {
     store_.fill(std::exchange(objects, {}));
   } else {
-    if (vanished_.size() > max_vanished_keys) vanished_.clear();
     for (const auto& key : store_.keys_not_in(objects, namespaced ? scope : "")) {
-      if (we_know_better(key)) continue;
-      vanished_.insert(key);
-      put(key, {});
+      if (!we_know_better(key)) drop(key, went_back ? Absence::Cause::lost : Absence::Cause::missed);
     }
   }
   while (!objects.empty()) {
@@ -159,6 +171,7 @@ void Cache::observed(const Object& object, bool deleted) {
     forget_if_settled(lead);
     if (old) return;
   }
+  if (deleted) ++deletions_;
   put(key, deleted ? Object() : object);
 }
 
@@ -177,7 +190,7 @@ bool Cache::absorb_echo(const Key& key, std::string_view version) {
 
 void Cache::set_unserved(const std::string& scope) {
   const std::scoped_lock lock(mutex_);
-  trouble_.reset();
+  if (state_ == CacheState::synced) absences_.doubt_deletions("");
   // First, so that whoever is woken by an object going can tell that it was not deleted.
   set_state(CacheState::unserved);
   versions_.erase(scope);
@@ -187,7 +200,8 @@ void Cache::set_unserved(const std::string& scope) {
     if (scope_of(next->first.ns) == scope) next->second = {.flights = std::move(next->second.flights)};
     forget_if_settled(next++);
   }
-  for (const auto& key : store_.keys_not_in({}, namespaced_ ? scope : "")) put(key, {});
+  for (const auto& key : store_.keys_not_in({}, namespaced_ ? scope : "")) drop(key, Absence::Cause::lost);
+  clear_trouble(scope);
 }
 
 void Cache::begin_write(const Key& key, const Subscriber& writer) {

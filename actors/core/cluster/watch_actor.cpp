@@ -61,6 +61,7 @@ class WatchActor::Feed final : public WatchSink {
   void reached(std::string_view version) override { cache_.reached(scope_, version); }
   void unserved() override {
     watching_ = false;
+    last_trouble_.reset();
     cache_.set_unserved(scope_);
   }
 
@@ -68,7 +69,7 @@ class WatchActor::Feed final : public WatchSink {
     watching_ = error == nullptr;
     const std::string text = error == nullptr ? "" : error->what();
     if (std::exchange(last_trouble_, text) == text) return;
-    cache_.set_trouble(error);
+    cache_.set_trouble(scope_, error);
     // The shard actor reports a cluster that does not answer, once for all its watches.
     if (error == nullptr || error->no_answer()) return;
     log::warn("a watch failed and will be retried", {{"kind", cache_.spec().kind.name},
@@ -82,7 +83,7 @@ class WatchActor::Feed final : public WatchSink {
   std::string scope_;
   Timeline::Era era_;
   bool watching_ = false;
-  std::string last_trouble_;
+  std::optional<std::string> last_trouble_;
   Store::Objects staged_;
   Reflector reflector_;
   Fiber fiber_;

@@ -27,19 +27,24 @@ void Board::announce(const Entries::key_type& name, const std::string& shard) co
   if (const auto& on_work = shards_.at(shard).on_work) on_work(name.first, name.second);
 }
 
-std::shared_ptr<const Board::Assignment> Board::assignment_for(const Entry& entry,
-                                                               const detail::Parcel& parcel, bool last) {
+std::shared_ptr<const Board::Assignment> Board::assignment_for(Entry& entry, const detail::Parcel& parcel,
+                                                               bool last, const Origin& origin) {
+  const auto origin_hash = std::hash<std::string>()(origin.uid);
+  if (std::exchange(entry.origin_hash, origin_hash) != origin_hash) entry.origin_since = executor_.now();
   std::vector<const Assignment*> compared;
   const auto fits = [&](const std::shared_ptr<const Assignment>& known) {
     if (!known || std::ranges::find(compared, known.get()) != compared.end()) return false;
     compared.push_back(known.get());
-    return known->last == last && parcel.equal(parcel.work.get(), known->parcel.work.get());
+    return known->last == last && known->origin.uid == origin.uid &&
+           known->origin.deleted.has_value() == origin.deleted.has_value() &&
+           parcel.equal(parcel.work.get(), known->parcel.work.get());
   };
   if (fits(entry.for_everyone)) return entry.for_everyone;
   for (const auto& [shard, lot] : entry.lots) {
     if (fits(lot.assignment)) return lot.assignment;
   }
-  return std::make_shared<const Assignment>(parcel, ++last_version_, last);
+  return std::make_shared<const Assignment>(parcel, ++last_version_, last, origin, executor_.now(),
+                                            entry.origin_since);
 }
 
 void Board::assign(Entries::iterator entry, const std::string& shard,
@@ -67,10 +72,11 @@ std::vector<ShardResult> Board::results(Entries::iterator entry, ReadSet& reader
 }
 
 std::vector<ShardResult> Board::dispatch(const std::string& channel, const Key& key,
-                                         const detail::Parcel& parcel, bool last, ReadSet& reader) {
+                                         const detail::Parcel& parcel, bool last, const Origin& origin,
+                                         ReadSet& reader) {
   const std::scoped_lock lock(mutex_);
   const auto entry = entries_.try_emplace({channel, key}).first;
-  const auto assignment = assignment_for(entry->second, parcel, last);
+  const auto assignment = assignment_for(entry->second, parcel, last, origin);
   if (std::exchange(entry->second.for_everyone, assignment) != assignment) {
     for (const auto& [name, shard] : shards_) assign(entry, name, assignment);
   }
@@ -79,30 +85,51 @@ std::vector<ShardResult> Board::dispatch(const std::string& channel, const Key& 
   return {};
 }
 
+// Where no shard has labels, none that lacks them has lost them.
+std::optional<Error> Board::lack_of_labels(const std::string& name) const {
+  const auto shard = shards_.find(name);
+  if (shard == shards_.end()) return std::nullopt;
+  const auto& unknown = shard->second.unknown_labels;
+  if (!unknown) return std::nullopt;
+  if (!has_labels_)
+    has_labels_ = std::ranges::any_of(shards_, [](const auto& each) { return !each.second.labels.empty(); });
+  if (unknown->missing && !*has_labels_) return std::nullopt;
+  return Error("its labels are unknown: " + unknown->why);
+}
+
 std::vector<ShardResult> Board::dispatch_to(const std::string& channel, const Key& key,
                                             const std::vector<Allotment<detail::Parcel>>& parcels,
-                                            ReadSet& reader) {
+                                            const Origin& origin, ReadSet& reader) {
   const std::scoped_lock lock(mutex_);
   const auto entry = entries_.try_emplace({channel, key}).first;
   std::map<std::string_view, std::shared_ptr<const Assignment>> wanted;
+  std::vector<ShardResult> left_alone;
   for (const auto& [parcel, names, regardless_of_labels] : parcels) {
-    const auto assignment = assignment_for(entry->second, parcel, false);
-    for (const auto& name : names) wanted.emplace(name, assignment);
+    const auto assignment = assignment_for(entry->second, parcel, false, origin);
+    for (const auto& name : names) {
+      auto problem = regardless_of_labels ? std::nullopt : lack_of_labels(name);
+      const bool is_first = wanted.emplace(name, problem ? nullptr : assignment).second;
+      if (is_first && problem) left_alone.push_back({name, failed, std::move(problem)});
+    }
   }
   entry->second.for_everyone = nullptr;
   for (const auto& [name, shard] : shards_) {
-    if (const auto its = wanted.find(name); its != wanted.end()) {
+    if (const auto its = wanted.find(name); its != wanted.end() && its->second) {
       assign(entry, name, its->second);
     } else if (entry->second.lots.erase(name) > 0) {
       announce(entry->first, name);
     }
   }
-  return results(entry, reader);
+  auto all = results(entry, reader);
+  if (left_alone.empty()) return all;
+  std::ranges::move(left_alone, std::back_inserter(all));
+  std::ranges::sort(all, {}, &ShardResult::shard);
+  return all;
 }
 
 void Board::drop_if_finished(Entries::iterator entry) {
-  const auto& [for_everyone, lots] = entry->second;
-  if (for_everyone && for_everyone->last && lots.empty()) entries_.erase(entry);
+  const auto& for_everyone = entry->second.for_everyone;
+  if (for_everyone && for_everyone->last && entry->second.lots.empty()) entries_.erase(entry);
 }
 
 void Board::withdraw(const std::string& channel, const Key& key) {
@@ -117,13 +144,19 @@ bool Board::has_work(const std::string& channel, const Key& key) const {
   return entries_.contains({channel, key});
 }
 
+bool Board::is_placed(const std::string& channel, const Key& key) const {
+  const std::scoped_lock lock(mutex_);
+  const auto entry = entries_.find({channel, key});
+  return entry != entries_.end() && !entry->second.for_everyone;
+}
+
 std::shared_ptr<const std::vector<ShardInfo>> Board::shards(ReadSet& reader) {
   const std::scoped_lock lock(mutex_);
   reader.subscribe(make_topic(this, TopicType::collection));
   if (listing_) return listing_;
   std::vector<ShardInfo> all;
   all.reserve(shards_.size());
-  for (const auto& [name, shard] : shards_) all.push_back({name, shard.labels});
+  for (const auto& [name, shard] : shards_) all.push_back({name, shard.labels, shard.unknown_labels});
   return listing_ = std::make_shared<const std::vector<ShardInfo>>(std::move(all));
 }
 
@@ -170,6 +203,7 @@ void Board::report(const std::string& channel, const Key& key, std::uint64_t ver
 }
 
 void Board::shards_changed(const std::string& why) const {
+  has_labels_.reset();
   if (!hub_) return;
   const Cause cause(CauseType::change, "shard " + why);
   hub_->notify(make_topic(this, TopicType::availability), cause);
@@ -182,26 +216,35 @@ void Board::listen(const std::string& shard, std::uint64_t shard_id, OnWork on_w
   if (found != shards_.end() && found->second.id == shard_id) found->second.on_work = std::move(on_work);
 }
 
-void Board::join(const std::string& shard, std::uint64_t shard_id, StringMap labels) {
+void Board::join(const ShardEntry& shard, std::uint64_t shard_id) {
   const std::scoped_lock lock(mutex_);
-  Shard& member = shards_[shard];
-  member = {.id = shard_id, .labels = std::move(labels), .errors = member.errors};
+  Shard& member = shards_[shard.name];
+  member = {.id = shard_id,
+            .labels = shard.labels,
+            .unknown_labels = shard.unknown_labels,
+            .errors = member.errors};
   for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
-    const auto earlier = entry->second.lots.extract(shard);
+    const auto earlier = entry->second.lots.extract(shard.name);
     const auto assignment = earlier ? earlier.mapped().assignment : entry->second.for_everyone;
-    if (assignment) assign(entry, shard, assignment);
+    if (assignment) assign(entry, shard.name, assignment);
   }
   listing_ = nullptr;
-  shards_changed(shard + " joined");
+  shards_changed(shard.name + " joined");
 }
 
-void Board::set_labels(const std::string& shard, const StringMap& labels) {
+void Board::set_labels(const ShardEntry& shard) {
   const std::scoped_lock lock(mutex_);
-  auto& known = shards_.at(shard).labels;
-  if (known == labels) return;
-  known = labels;
+  Shard& member = shards_.at(shard.name);
+  if (member.labels == shard.labels && member.unknown_labels == shard.unknown_labels) return;
+  member.labels = shard.labels;
+  member.unknown_labels = shard.unknown_labels;
   listing_ = nullptr;
-  shards_changed(shard + " has new labels");
+  shards_changed(shard.name + " has new labels");
+}
+
+void Board::set_warning(const std::string& shard, std::string warning) {
+  const std::scoped_lock lock(mutex_);
+  shards_.at(shard).warning = std::move(warning);
 }
 
 void Board::leave(const std::string& shard) {
@@ -237,6 +280,7 @@ std::vector<ShardHealth> Board::health() const {
     all.push_back({.name = name,
                    .labels = shard.labels,
                    .problem = shard.problem ? shard.problem->what() : "",
+                   .warning = shard.warning,
                    .errors = shard.errors});
   }
   const auto now = executor_.now();

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include <troupe/actors/core/fleet/fleet_actor.hpp>
 #include <troupe/actors/core/fleet/shard_metrics.hpp>
 
@@ -29,11 +31,16 @@ FleetActor::~FleetActor() {
 void FleetActor::start() {
   const auto health = [family = family_.get()] {
     auto shards = family->board().health();
-    for (auto& shard : shards) shard.family = family->family().name();
+    for (auto& shard : shards) {
+      shard.family = family->family().name();
+      if (const auto twins = family->twins().of(shard.name); !twins.empty())
+        shard.warning = fmt::format("it is the same cluster as {}", fmt::join(twins, ", "));
+    }
     return shards;
   };
   inspection_ = family_->host().inspectors.add_fleet(health);
   metrics_ = publish_shard_metrics(family_->host().metrics, health);
+  brake_metrics_ = publish_brake_metrics(family_->host().metrics, family_->family().name(), family_->brake());
 
   const auto& parts = family_->options().shards.parts();
   sources_.resize(parts.size());
@@ -67,26 +74,54 @@ std::map<std::string, const ShardEntry*> FleetActor::merge_sources() {
   return merged;
 }
 
+ShardEntry FleetActor::with_last_labels(ShardEntry entry) const {
+  if (!entry.unknown_labels) return entry;
+  entry.labels.clear();
+  const auto known = shards_.find(entry.name);
+  if (known == shards_.end() || known->second.entry.unknown_labels) return entry;
+  entry.labels = known->second.entry.labels;
+  entry.unknown_labels.reset();
+  return entry;
+}
+
+void FleetActor::warn_of_labels(const ShardEntry& given) {
+  Shard& shard = shards_.at(given.name);
+  std::string warning;
+  if (const auto& unknown = given.unknown_labels) {
+    if (!shard.entry.unknown_labels) {
+      warning = "it keeps the labels that it last had: " + unknown->why;
+    } else if (!unknown->missing) {
+      warning = "its labels are unknown, so no selector gives it or takes from it: " + unknown->why;
+    }
+  }
+  family_->board().set_warning(given.name, warning);
+  if (std::exchange(shard.warning, warning) != warning && !warning.empty())
+    log::warn("a shard's labels cannot be read", {{"cluster", given.name}, {"error", warning}});
+}
+
 void FleetActor::set_entries(std::size_t source, std::vector<ShardEntry> entries) {
   sources_[source].entries = std::move(entries);
   // Until then a name could go to the wrong cluster.
   if (!std::ranges::all_of(sources_, [](const Source& each) { return each.entries.has_value(); })) return;
   const auto wanted = merge_sources();
-  for (const auto& [name, entry] : wanted) {
+  for (const auto& [name, given] : wanted) {
+    auto entry = with_last_labels(*given);
     const auto known = shards_.find(name);
-    if (known != shards_.end() && same(known->second.entry.config, entry->config)) {
-      known->second.entry.labels = entry->labels;
-      family_->board().set_labels(name, entry->labels);
-      continue;
+    if (known != shards_.end() && same(known->second.entry.config, entry.config)) {
+      family_->board().set_labels(entry);
+      known->second.entry = std::move(entry);
+    } else {
+      log::info(known == shards_.end() ? "a shard joined" : "a shard's configuration changed",
+                {{"cluster", name}});
+      connect(std::move(entry));
     }
-    log::info(known == shards_.end() ? "a shard joined" : "a shard's configuration changed",
-              {{"cluster", name}});
-    connect(*entry);
+    warn_of_labels(*given);
   }
   std::erase_if(shards_, [&](const auto& shard) {
     if (wanted.contains(shard.first)) return false;
     log::info("a shard left", {{"cluster", shard.first}});
     family_->board().leave(shard.first);
+    family_->twins().leave(shard.first);
     return true;
   });
   if (const auto on_known = std::exchange(on_known_, nullptr)) on_known();
@@ -115,6 +150,7 @@ Actor<Supervisor> FleetActor::spawn_supervisor(const Member& member, const Clust
                      .max_in_flight =
                          static_cast<std::size_t>(options.shard_scheduling.workers) + spare_requests},
           .on_crash = on_crash});
+  family_->twins().join(member.name, config, cluster);
   return Actor<Supervisor>::spawn(host.executor, on_crash, family_, cluster,
                                   Supervisor::Options{.shard_id = member.id, .on_status = on_status});
 }
@@ -122,7 +158,8 @@ Actor<Supervisor> FleetActor::spawn_supervisor(const Member& member, const Clust
 void FleetActor::connect(ShardEntry entry) {
   const auto name = entry.name;
   Shard& shard = shards_[name] = {.id = ++last_id_, .entry = std::move(entry)};
-  family_->board().join(name, shard.id, shard.entry.labels);
+  family_->board().join(shard.entry, shard.id);
+  family_->twins().leave(name);
   try {
     if (!shard.entry.config) throw Error(shard.entry.config.error());
     shard.supervisor = spawn_supervisor({name, shard.id}, *shard.entry.config);
@@ -139,6 +176,7 @@ FleetActor::Shard* FleetActor::find(const Member& member) {
 }
 
 void FleetActor::publish(const std::string& name, const Shard& shard) {
+  if (shard.unreachable || shard.obstacle) family_->twins().settle(name);
   family_->board().set_problem(name, shard.unreachable ? shard.unreachable : shard.obstacle);
 }
 
@@ -153,6 +191,7 @@ void FleetActor::receive(Health message) {
 void FleetActor::receive(Status message) {
   Shard* shard = find(message.member);
   if (shard == nullptr || !shard->supervisor) return;
+  if (message.status.started) family_->twins().settle(message.member.name);
   shard->obstacle = std::move(message.status.obstacle);
   publish(message.member.name, *shard);
 }

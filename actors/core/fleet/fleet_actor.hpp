@@ -53,6 +53,7 @@ class FleetActor {
     Actor<Supervisor> supervisor;
     std::optional<Error> unreachable;
     std::optional<Error> obstacle;
+    std::string warning;
     Handle rebuild;
   };
 
@@ -64,6 +65,9 @@ class FleetActor {
 
   void set_entries(std::size_t source, std::vector<ShardEntry> entries);
   std::map<std::string, const ShardEntry*> merge_sources();
+  /// With the labels that the shard last had, if its own are unknown.
+  ShardEntry with_last_labels(ShardEntry entry) const;
+  void warn_of_labels(const ShardEntry& given);
   void connect(ShardEntry entry);
   Actor<Supervisor> spawn_supervisor(const Member& member, const ClusterConfig& config);
   Shard* find(const Member& member);
@@ -78,6 +82,7 @@ class FleetActor {
   std::deque<Source> sources_;
   Handle inspection_;
   Handle metrics_;
+  Handle brake_metrics_;
 };
 
 }  // namespace troupe

@@ -18,7 +18,10 @@ std::optional<ShardEntry> HubShards::read(const Object& object) const {
   try {
     return entry_of_(object);
   } catch (...) {
-    return ShardEntry{std::string(object.name()), std::unexpected(current_error())};
+    const auto error = current_error();
+    return ShardEntry{.name = std::string(object.name()),
+                      .config = std::unexpected(error),
+                      .unknown_labels = {{error.what()}}};
   }
 }
 

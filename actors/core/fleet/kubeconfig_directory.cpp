@@ -2,33 +2,16 @@
 #include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include <troupe/actors/core/api/shards.hpp>
+#include <troupe/actors/core/fleet/label_files.hpp>
 #include <troupe/actors/core/fleet/shard_kubeconfig.hpp>
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
-#include <troupe/base/yaml.hpp>
-#include <troupe/k8s/objects/selector.hpp>
 
 namespace troupe {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t max_labels_bytes = 64 << 10;
-
-StringMap parse_labels(std::string_view text) {
-  const auto tree = parse_yaml(text);
-  if (!tree.is_null() && !tree.is_object()) throw Error("expected lines of the form `key: value`");
-  StringMap labels;
-  for (const auto& [key, value] : tree.items()) {
-    if (!value.is_string()) throw Error(fmt::format("the value of {:?} must be text: put it in quotes", key));
-    labels[key] = value.get<std::string>();
-  }
-  Selector::matching(labels);  // Throws for a key or value that no label may have.
-  return labels;
-}
 
 /// Remembers enough to parse a file, and to complain of it, only when it changes.
 class Scanner {
@@ -53,14 +36,18 @@ class Scanner {
 
   std::optional<std::vector<ShardEntry>> read_folder() {
     std::set<std::string> files;
+    std::set<std::string> strays;
     std::error_code problem;
     for (fs::directory_iterator file(folder_, problem); !problem && file != end(file);
          file.increment(problem)) {
       std::error_code ignored;
       auto name = file->path().filename().string();
       // Editors leave hidden files, which would have no shard name.
-      if (name.ends_with(".kubeconfig") && !name.starts_with('.') && !file->is_directory(ignored)) {
+      if (name.starts_with('.') || file->is_directory(ignored)) continue;
+      if (name.ends_with(".kubeconfig")) {
         files.insert(std::move(name));
+      } else if (to_lower(name).contains(".label")) {
+        strays.insert(std::move(name));
       }
     }
     if (problem) {
@@ -75,25 +62,25 @@ class Scanner {
     for (const auto& file : files) {
       const auto [first, is_first] = file_of_shard.emplace(file.substr(0, file.find('.')), file);
       if (is_first) {
-        entries.push_back(with_labels({first->first, load(file)}));
+        const auto label_files = label_files_for(file);
+        read_labels(entries.emplace_back(first->first, load(file)), folder_, label_files);
+        for (const auto& used : label_files) strays.erase(used);
       } else {
         complaints_.insert(
             fmt::format("{} is ignored: {} already names the shard {}", file, first->second, first->first));
       }
     }
+    warn_of_strays(std::move(strays));
     return entries;
   }
 
-  // A shard whose labels cannot be read fails, since with the wrong ones it would be sent the wrong work.
-  ShardEntry with_labels(ShardEntry entry) const {
-    const auto file = folder_ / (entry.name + ".labels");
-    if (std::error_code problem; !fs::exists(file, problem) && !problem) return entry;
-    try {
-      entry.labels = parse_labels(read_file(file, max_labels_bytes));
-    } catch (const Error& error) {
-      entry.config = std::unexpected(error.during(file.string()));
+  void warn_of_strays(std::set<std::string> strays) {
+    for (const auto& file : strays) {
+      if (strays_.contains(file)) continue;
+      log::warn("a file of labels is for no shard: name it as the kubeconfig, with the ending .labels",
+                {{"file", (folder_ / file).string()}});
     }
-    return entry;
+    strays_ = std::move(strays);
   }
 
   Result<ClusterConfig> load(const std::string& file) {
@@ -113,6 +100,7 @@ class Scanner {
   fs::path folder_;
   std::map<std::string, Parsed> parsed_;
   std::set<std::string> complaints_;
+  std::set<std::string> strays_;
 };
 
 Task<> scan_for_ever(fs::path folder, Duration rescan, std::function<void(std::vector<ShardEntry>)> publish) {

@@ -48,4 +48,18 @@ Handle publish_shard_metrics(Metrics metrics, Inspectors::Fleet fleet) {
       });
 }
 
+Handle publish_brake_metrics(Metrics metrics, const std::string& family, std::shared_ptr<const Brake> brake) {
+  const Metrics::Labels labels{{"family", family}};
+  const auto tripped =
+      metrics.gauge("troupe_brake_tripped", "1 while the brake holds back deletions on shards.", labels);
+  const auto held =
+      metrics.gauge("troupe_brake_held_copies", "Copies whose deletion the brake holds back.", labels);
+  return metrics.before_render([tripped, held, brake = std::move(brake)] {
+    std::size_t copies = 0;
+    for (const auto& report : brake->reports()) copies += report.held;
+    tripped.set(copies > 0 ? 1 : 0);
+    held.set(static_cast<double>(copies));
+  });
+}
+
 }  // namespace troupe

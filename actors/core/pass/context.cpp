@@ -19,6 +19,25 @@ Board& board_for(const detail::Pass& pass, const std::string& channel, std::type
   return pass.family().board();
 }
 
+Board::Origin origin_of_work(const detail::Pass& pass, bool last) {
+  const Object& object = pass.object();
+  if (!last && is_copy(object)) {
+    throw Error(
+        ErrorKind::terminal,
+        fmt::format("{} {} is a hub's copy, and is not sent on: is this a shard's kubeconfig? If it is to "
+                    "be an original, remove its annotation {}",
+                    object.kind().name, object.key().str(), annotation::hub));
+  }
+  const auto& cache = pass.controller().primary;
+  Board::Origin origin{cache, std::string(object.uid()), std::string(object.resource_version())};
+  if (!cache || (object && !object.terminating())) return origin;
+  const auto losses = cache->losses();
+  auto absence = cache->absence(pass.key());
+  if (object || absence.cause == Absence::Cause::deleted) origin.deleted = losses;
+  if (!object) origin.uid = std::move(absence.uid);
+  return origin;
+}
+
 }  // namespace
 
 bool is_race(const Error& error) { return error.status().code == 409 || error.kind() == ErrorKind::stale; }
@@ -117,12 +136,14 @@ Task<HttpResponse> Context::http(std::string url, HttpRequest request, HttpOptio
 }
 
 std::vector<ShardResult> Context::dispatch(const std::string& channel, detail::Parcel parcel, bool last) {
-  return board_for(pass(), channel, parcel.type).dispatch(channel, key(), parcel, last, pass().reader());
+  return board_for(pass(), channel, parcel.type)
+      .dispatch(channel, key(), parcel, last, origin_of_work(pass(), last), pass().reader());
 }
 
 std::vector<ShardResult> Context::dispatch_to(const std::string& channel, std::type_index type,
                                               const std::vector<Allotment<detail::Parcel>>& parcels) {
-  return board_for(pass(), channel, type).dispatch_to(channel, key(), parcels, pass().reader());
+  return board_for(pass(), channel, type)
+      .dispatch_to(channel, key(), parcels, origin_of_work(pass(), false), pass().reader());
 }
 
 const std::vector<ShardInfo>& Context::shards() {

@@ -5,6 +5,7 @@
 #include <troupe/actors/core/api/service_account_token.hpp>
 #include <troupe/actors/core/pass/bodies.hpp>
 #include <troupe/actors/core/pass/permission.hpp>
+#include <troupe/actors/core/pass/stamping.hpp>
 #include <troupe/actors/core/pass/writer.hpp>
 #include <troupe/k8s/client/managed_fields.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
@@ -145,6 +146,10 @@ Task<std::optional<Object>> ClusterView::current_for_write(const Kind& kind, con
 }
 
 void ClusterView::claim(const Object& current, Metadata& edited, Ownership ownership) const {
+  if (auto stamp = detail::stamp_for(pass_, current, ownership); !stamp.empty()) {
+    edited.annotations[annotation::hub] = std::move(stamp);
+    edited.annotations.erase(annotation::held);
+  }
   const auto owner = owner_for(pass_, site_, current.kind(), current.key(), ownership);
   if (!owner) return;
   require_controlled(current, owner->uid, ownership);
@@ -166,7 +171,8 @@ Task<Object> ClusterView::create_object(Object wanted, Ownership ownership) {
   if (kind == kinds::token_request)
     co_return co_await issue_token(pass_, site_, key_of(wanted.key()), wanted);
   detail::require_write(pass_, site_, kind, Writes::create);
-  wanted = co_await complete(pass_, site_, wanted, ownership);
+  wanted = detail::with_stamp(co_await complete(pass_, site_, wanted, ownership),
+                              detail::stamp_for(pass_, {}, ownership));
   const detail::PassWriter writer(pass_, site_);
   writer.subscribe(kind, wanted.key());
   co_return co_await writer.send({Verb::create, kind, wanted.key(), std::string(wanted.view().text())}, {});
@@ -184,7 +190,10 @@ Task<Object> ClusterView::create_object_if_absent(Object wanted, Ownership owner
   const auto current = co_await current_for_write(kind, wanted.key());
   if (!current) co_return co_await create_object(wanted, ownership);
   require_controlled(*current, wanted.controller()["uid"].raw_string(), ownership);
-  co_return *current;
+  if (!is_copy(*current) || pass_.hub_identity() == nullptr ||
+      pass_.hub_identity()->provenance_of(*current) != Provenance::ours)
+    co_return *current;
+  co_return co_await detail::clear_held_mark(pass_, site_, *current);
 }
 
 Task<Object> ClusterView::apply(const Json& wanted, Ownership ownership) {
@@ -196,14 +205,17 @@ Task<Object> ClusterView::apply_object(Object wanted, Ownership ownership) {
   detail::require_write(pass_, site_, kind, Writes::create | Writes::patch);
   if (wanted.name().empty()) throw Error(ErrorKind::terminal, "an apply needs metadata.name");
   wanted = co_await complete(pass_, site_, wanted, ownership);
-  const auto intent = wanted.view();
   const auto& options = pass_.family().options();
   const detail::PassWriter writer(pass_, site_);
   Write write{Verb::apply, kind, wanted.key()};
 
   auto current = (co_await current_for_write(kind, write.key)).value_or(Object());
+  wanted = detail::with_stamp(wanted, detail::stamp_for(pass_, current, ownership));
+  const auto intent = wanted.view();
   if (current) {
     require_controlled(current, wanted.controller()["uid"].raw_string(), ownership);
+    detail::require_not_foreign(pass_, current);
+    current = co_await detail::clear_held_mark(pass_, site_, current);
     if (needs_migration(current, options.replaced_managers))
       current = co_await take_over_fields(pass_, site_, current);
     if (is_applied(intent, current, options.field_manager) ||
@@ -217,7 +229,7 @@ Task<Object> ClusterView::apply_object(Object wanted, Ownership ownership) {
   if (current) sent.body = detail::with_metadata(intent, {{"uid", json_string(current.uid())}});
   // The server ignores a version when it creates, so this fails only on a namesake that the cache has yet to
   // see.
-  if (!current && wanted.controller())
+  if (!current && (wanted.controller() || is_copy(wanted)))
     sent.body = detail::with_metadata(intent, {{"resourceVersion", json_string("1")}});
   const auto reply = co_await writer.send(std::move(sent), current);
   if (!is_applied(intent, reply, options.field_manager)) writer.note_futile(write, intent.text(), reply);

@@ -1,9 +1,10 @@
-// The writes of ClusterView that change or remove an object that has been read.
+// The writes of ClusterView that change an object that has been read.
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/core/pass/bodies.hpp>
 #include <troupe/actors/core/pass/permission.hpp>
+#include <troupe/actors/core/pass/stamping.hpp>
 #include <troupe/actors/core/pass/writer.hpp>
 
 namespace troupe {
@@ -114,6 +115,7 @@ Task<Object> ClusterView::write_edit(Object original, std::string before, std::s
   }
   detail::PassWriter(pass_, site_).subscribe(kind, original.key());
   const auto current = latest(original);
+  detail::require_not_foreign(pass_, current);
   if (before == edited) co_return current;
   auto body =
       detail::with_edit(JsonView(without_managed_fields(current.view())),
@@ -144,29 +146,8 @@ Task<Object> ClusterView::patch(Object target, const Json& changes, Patch option
   const auto kind = target.kind();
   detail::require_write(pass_, site_, kind, options.subresource == "status" ? Writes::status : Writes::patch);
   detail::PassWriter(pass_, site_).subscribe(kind, target.key());
+  detail::require_not_foreign(pass_, target);
   return send_patch(pass_, site_, latest(target), changes, std::move(options));
-}
-
-Task<> ClusterView::remove(Object target, Removal options) {
-  const auto kind = target.kind();
-  detail::require_write(pass_, site_, kind, Writes::remove);
-  const detail::PassWriter writer(pass_, site_);
-  writer.subscribe(kind, target.key());
-  target = latest(target);
-  if (target.terminating()) co_return;
-  auto body =
-      delete_options(target.uid(), options.propagation, options.guarded ? target.resource_version() : "");
-  co_await writer.send({Verb::remove, kind, target.key(), std::move(body)}, target);
-}
-
-Task<> ClusterView::remove(Kind kind, Name name, Removal options) {
-  detail::require_write(pass_, site_, kind, Writes::remove);
-  const auto current = co_await current_for_write(kind, name);
-  if (!current) co_return;
-  const auto* binding = site_.find(kind);
-  const bool must_control = binding != nullptr && binding->access->owns;
-  if (must_control && !current->controller()["uid"].is(pass_.object().uid())) co_return;
-  co_await remove(*current, options);
 }
 
 }  // namespace troupe

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -8,6 +10,9 @@ namespace {
 
 // A conflict is a race that the next pass wins. Only one that keeps coming back is worth telling anyone.
 constexpr int quiet_conflicts = 5;
+// A receiver that fails may be waiting for someone to annotate the hub's namespace, or to grant a right.
+constexpr Duration identity_age_while_failing = 5s;
+constexpr Duration identity_age_while_unknown = 30s;
 
 std::string incarnation(const Object& object) {
   return fmt::format("{}@{}", object.uid(), object.resource_version());
@@ -105,18 +110,50 @@ void Pass::load_object() {
   turn_.failures = 0;
 }
 
+void Pass::come_back_after(Duration wait) { come_back_ = std::min(wait, come_back_.value_or(wait)); }
+
+void Pass::put_off(Duration wait, std::optional<Error> why) {
+  come_back_after(wait);
+  is_put_off_ = true;
+  if (!put_off_by_) put_off_by_ = std::move(why);
+}
+
+std::shared_ptr<Brake::Claim> Pass::claim(const Object& copy, std::string original) {
+  auto& claim = memory().claims[*claimed_.emplace(copy.uid()).first];
+  if (!claim) claim = family().brake()->claim(workplace_->cluster->name(), std::move(original));
+  return claim;
+}
+
+bool Pass::has_claim(const Object& copy) const {
+  return turn_.memory && turn_.memory->claims.contains(std::string(copy.uid()));
+}
+
+bool Pass::was_paced(std::size_t target) const { return std::ranges::count(paced_, target) > 0; }
+
+Task<Outcome> Pass::receive(Context& ctx) {
+  assignment_ = family().board().assignment(controller_.spec.name, key_, workplace_->cluster->name());
+  skipped_ = !assignment_;
+  turn_.object_exists = !skipped_;
+  if (skipped_) co_return forget();
+
+  auto& lookout = family().lookout();
+  const auto& origin = assignment_->origin.cache;
+  const auto ns = origin && origin->namespaced() ? key_.ns : "";
+  hub_identity_ = co_await lookout.identity(ns, assignment_->origin_since);
+  if (turn_.failures > 0 || hub_identity_->uid.empty()) {
+    const auto age = turn_.failures > 0 ? identity_age_while_failing : identity_age_while_unknown;
+    hub_identity_ = (co_await attempt(lookout.identity(ns, started_ - age))).value_or(hub_identity_);
+  }
+
+  const auto outcome = co_await controller_.spec.receive(ctx, assignment_->parcel.work.get());
+  if (!assignment_->last || outcome.type != Outcome::Type::done || come_back_) co_return outcome;
+  turn_.object_exists = false;
+  co_return forget();
+}
+
 Task<Outcome> Pass::reconcile(Context& ctx) {
   const auto& spec = controller_.spec;
-  if (spec.receive) {
-    assignment_ = family().board().assignment(spec.name, key_, workplace_->cluster->name());
-    skipped_ = !assignment_;
-    turn_.object_exists = !skipped_;
-    if (skipped_) co_return forget();
-    const auto outcome = co_await spec.receive(ctx, assignment_->parcel.work.get());
-    if (!assignment_->last || outcome.type != Outcome::Type::done) co_return outcome;
-    turn_.object_exists = false;
-    co_return forget();
-  }
+  if (spec.receive) co_return co_await receive(ctx);
   if (spec.kind) load_object();
   if (object_ && !spec.finalizer.empty()) {
     const bool held = object_.has_finalizer(spec.finalizer);
@@ -155,7 +192,8 @@ Task<> Pass::add_finalizer(Context& ctx) {
 Task<Outcome> Pass::finalize(Context& ctx) {
   const auto& spec = controller_.spec;
   const auto outcome = co_await spec.clean_up(ctx, object_);
-  if (outcome.type == Outcome::Type::again || outcome.type == Outcome::Type::after) co_return outcome;
+  if (outcome.type == Outcome::Type::again || outcome.type == Outcome::Type::after || come_back_)
+    co_return outcome;
   const auto current = latest(object_);
   const auto released =
       co_await attempt(ctx.patch(current, finalizers_patch(current, spec.finalizer, false)));
@@ -168,6 +206,13 @@ Task<> Pass::run() {
   try {
     conclude(co_await reconcile(ctx));
   } catch (const Error& error) {
+    if (error.kind() == ErrorKind::stale && come_back_ && !reader_.raised_doubt()) {
+      ended_ = true;
+      turn_.result = PassResult::after;
+      turn_.delay = std::max<Duration>(*come_back_, 1ms);
+      is_put_off_ = true;
+      co_return;
+    }
     auto result = PassResult::failed;
     if (error.kind() == ErrorKind::stale && !reader_.raised_doubt()) result = PassResult::stale;
     if (error.kind() == ErrorKind::terminal) result = PassResult::failed_for_good;
@@ -178,8 +223,14 @@ Task<> Pass::run() {
   }
 }
 
-void Pass::conclude(const Outcome& outcome) {
+void Pass::conclude(Outcome outcome) {
   ended_ = true;
+  if (turn_.memory)
+    std::erase_if(turn_.memory->claims,
+                  [this](const auto& claim) { return !claimed_.contains(claim.first); });
+  if (come_back_ && outcome.type != Outcome::Type::again)
+    outcome =
+        after(outcome.type == Outcome::Type::after ? std::min(outcome.delay, *come_back_) : *come_back_);
   turn_.delay = outcome.delay;
   if (outcome.type == Outcome::Type::again) turn_.result = PassResult::again;
   if (outcome.type == Outcome::Type::after) turn_.result = PassResult::after;
@@ -203,14 +254,18 @@ void Pass::fail(const Error& error, PassResult result) {
 
 void Pass::report_to_hub() {
   if (error_ && is_race(*error_) && turn_.failures < quiet_conflicts) return;
-  if (turn_.result == PassResult::again || (assignment_->last && turn_.result == PassResult::after)) return;
-  const auto state = error_ ? ShardResult::State::failed : ShardResult::State::done;
+  const auto& error = put_off_by_ ? put_off_by_ : error_;
+  const bool is_unfinished = turn_.result == PassResult::again || (is_put_off_ && !error_) ||
+                             (assignment_->last && turn_.result == PassResult::after);
+  if (is_unfinished && !error) return;
+  const auto state = error ? ShardResult::State::failed : ShardResult::State::done;
   family().board().report(controller_.spec.name, key_, assignment_->version, workplace_->shard_id,
-                          {controller_.local.cluster->name(), state, error_, std::move(report_)});
+                          {controller_.local.cluster->name(), state, error, std::move(report_)});
 }
 
 PassRecord Pass::take_record() {
   const auto took = host().executor.now() - started_;
+  const auto& error = error_ ? error_ : put_off_by_;
   return {.controller = controller_.spec.name,
           .cluster = controller_.local.cluster->name(),
           .key = key_,
@@ -219,7 +274,7 @@ PassRecord Pass::take_record() {
           .took = took,
           .writes = std::move(writes_),
           .result = turn_.result,
-          .error = error_ ? std::string(truncate_utf8(error_->what(), 1024)) : "",
+          .error = error ? std::string(truncate_utf8(error->what(), 1024)) : "",
           .queued = turn_.queued,
           .reads = std::move(reads_)};
 }
@@ -235,6 +290,7 @@ Turn Pass::finish() {
     fail(Error("the pass was cancelled at its deadline of " + format_duration(controller_.spec.deadline)),
          PassResult::timed_out);
   }
+  record_deletes();
   if (assignment_) report_to_hub();
   // The pass may have deleted its own object, and is spared the echo of that.
   if (turn_.made_progress && object_) turn_.object_exists = controller_.primary->holds(key_);

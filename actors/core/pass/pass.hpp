@@ -13,8 +13,9 @@ struct Memory {
   };
 
   std::map<std::type_index, std::shared_ptr<void>> state;
-  std::map<std::size_t, Futile> futile_writes;  ///< By a hash of their target.
-  std::size_t last_dry_run = 0;                 ///< A hash of what the last pass would have written.
+  std::map<std::size_t, Futile> futile_writes;                  ///< By a hash of their target.
+  std::map<std::string, std::shared_ptr<Brake::Claim>> claims;  ///< By the copy's UID.
+  std::size_t last_dry_run = 0;  ///< A hash of what the last pass would have written.
 };
 
 /// One reconciler's turn at an object: what the supervisor hands over, and what it gets back.
@@ -33,6 +34,16 @@ struct Turn {
   bool made_progress = false;  ///< It changed something.
   bool lost_a_race = false;
   bool object_exists = false;
+};
+
+/// What an Event is about. The object may be gone.
+struct Subject {
+  Kind kind;
+  Key key;
+  std::string uid;
+  bool on_hub = false;
+
+  bool operator==(const Subject&) const = default;
 };
 
 /// One run of one reconciler.
@@ -58,6 +69,28 @@ class Pass {
   Memory& memory();
   const Memory* memory_if_any() const { return turn_.memory.get(); }
   StringMap& report() { return report_; }
+  const Cause& cause() const { return turn_.cause; }
+  /// These two are null unless it is a channel's receiver.
+  const std::shared_ptr<const Board::Assignment>& assignment() const { return assignment_; }
+  const HubIdentity* hub_identity() const { return hub_identity_.get(); }
+
+  /// Something was left undone, so the reconciler runs again after `wait` at the latest. A receiver has then
+  /// failed with `why`, or else has not yet finished.
+  void put_off(Duration wait, std::optional<Error> why = {});
+  /// The same, for something that nobody need wait for.
+  void come_back_after(Duration wait);
+  /// Kept until a pass succeeds without asking for it.
+  std::shared_ptr<Brake::Claim> claim(const Object& copy, std::string original);
+  bool has_claim(const Object& copy) const;
+  void note_paced(std::size_t target) { paced_.push_back(target); }
+  bool was_paced(std::size_t target) const;
+
+  /// The object that this pass is for; if there is none, the given one.
+  Subject subject(const Kind& kind, const Key& key) const;
+  void record_event(const Subject& subject, EventType type, std::string reason, std::string note,
+                    std::string action = "Reconcile") const;
+  /// Each subject gets one Event, when the pass ends.
+  void note_delete(const Subject& subject, std::string description);
 
   /// Throws unless the pass may still change the world: the Lease is held, and no cluster has gone back.
   void check_gate();
@@ -74,12 +107,14 @@ class Pass {
 
  private:
   Task<Outcome> reconcile(Context& ctx);
+  Task<Outcome> receive(Context& ctx);
   Task<Outcome> finalize(Context& ctx);
   std::pair<Timeline::Era, Timeline::Era> eras() const;
   void load_object();
-  void conclude(const Outcome& outcome);
+  void conclude(Outcome outcome);
   void fail(const Error& error, PassResult result);
   void report_to_hub();
+  void record_deletes();
   PassRecord take_record();
 
   std::shared_ptr<const Workplace> workplace_;
@@ -94,7 +129,14 @@ class Pass {
 
   Object object_;
   std::shared_ptr<const Board::Assignment> assignment_;
+  std::shared_ptr<const HubIdentity> hub_identity_;
   StringMap report_;
+  std::optional<Duration> come_back_;
+  bool is_put_off_ = false;
+  std::optional<Error> put_off_by_;
+  std::set<std::string, std::less<>> claimed_;
+  std::vector<std::size_t> paced_;
+  std::vector<std::pair<Subject, std::vector<std::string>>> deletes_;
   std::map<std::string, Object> successors_;  ///< By UID and version.
   std::string reads_;
   std::vector<std::string> writes_;

@@ -20,7 +20,10 @@ Key ClusterView::key_of(const Name& name) const {
 }
 
 bool ClusterView::serves(const Kind& kind) {
-  return detail::cache_to_read(pass_, site_, kind).state(&pass_.reader()) == CacheState::synced;
+  const Cache& cache = detail::cache_to_read(pass_, site_, kind);
+  if (cache.state(&pass_.reader()) == CacheState::synced) return true;
+  cache.require_sight("", pass_.reader());
+  return false;
 }
 
 Task<bool> ClusterView::being_uninstalled(Kind kind) {
@@ -44,7 +47,9 @@ std::optional<Object> ClusterView::get(const Kind& kind, const Name& name) {
 }
 
 bool ClusterView::vanished(const Kind& kind, const Name& name) {
-  return !get(kind, name) && detail::cache_to_read(pass_, site_, kind).vanished(key_of(name));
+  if (get(kind, name)) return false;
+  const auto cause = detail::cache_to_read(pass_, site_, kind).absence(key_of(name)).cause;
+  return cause == Absence::Cause::missed || cause == Absence::Cause::lost;
 }
 
 std::vector<Object> ClusterView::list(const Kind& kind, const Filter& filter) {

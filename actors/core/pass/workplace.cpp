@@ -37,13 +37,6 @@ std::vector<Binding> bind_all(const FamilyState& family, Cluster& cluster,
   return bindings;
 }
 
-EventOptions event_options(const std::shared_ptr<FamilyState>& family) {
-  return {.controller = family->options().field_manager,
-          .instance = family->host().identity,
-          .api = family->options().event_api,
-          .before_send = [family] { family->gate().check(); }};
-}
-
 }  // namespace
 
 const Binding* Site::find(const Kind& kind) const {
@@ -58,7 +51,7 @@ Workplace::Workplace(std::shared_ptr<FamilyState> family_state, const std::share
       cluster(cluster),
       shard_id(shard_id),
       router(std::move(router)),
-      events(cluster->client(), event_options(family)) {
+      events(cluster->client(), family->event_options()) {
   for (const auto& controller : family->family().controllers()) {
     const auto& spec = controller.spec();
     if (spec.on_shards != (shard_id != 0)) continue;
@@ -71,8 +64,20 @@ Workplace::Workplace(std::shared_ptr<FamilyState> family_state, const std::share
                                   .bindings = bind_all(*family, *family->hub(), spec.hub_access, spec),
                                   .is_hub_of_shard = true}};
     if (spec.kind) bound.primary = bound.local.find(*spec.kind)->cache;
+    // A delete on a shard is judged by what became of its original.
+    if (bound.primary && shard_id == 0 && family->options().shards) bound.primary->remember_deletions();
+    for (const auto& [access, cache] : bound.hub.bindings) {
+      if (cache) cache->remember_deletions();
+    }
     controllers.push_back(std::move(bound));
   }
+}
+
+bool Workplace::is_local(const Cache& cache) const {
+  return shard_id == 0 || std::ranges::any_of(controllers, [&](const BoundController& controller) {
+           const auto* binding = controller.local.find(cache.spec().kind);
+           return binding != nullptr && binding->cache.get() == &cache;
+         });
 }
 
 std::vector<std::pair<std::shared_ptr<Cache>, bool>> Workplace::caches() const {

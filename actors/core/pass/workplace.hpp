@@ -1,7 +1,7 @@
 #pragma once
 
+#include <troupe/actors/core/pass/pacer.hpp>
 #include <troupe/actors/core/supervision/family_state.hpp>
-#include <troupe/k8s/client/events.hpp>
 
 namespace troupe::detail {
 
@@ -36,6 +36,8 @@ struct Workplace {
 
   /// Each cache in use, once, and whether it may be unserved.
   std::vector<std::pair<std::shared_ptr<Cache>, bool>> caches() const;
+  /// It follows this cluster, and not the hub of this shard.
+  bool is_local(const Cache& cache) const;
 
   std::shared_ptr<FamilyState> family;
   std::shared_ptr<Cluster> cluster;
@@ -43,8 +45,11 @@ struct Workplace {
   std::shared_ptr<Router> router;
   std::vector<BoundController> controllers;
   mutable EventRecorder events;
+  mutable Pacer pacer;
   mutable std::mutex shared_mutex;
   mutable std::map<std::type_index, std::shared_ptr<void>> shared;
+  /// How many deletions each cache had seen when its CRD was last found not to be going.
+  mutable std::map<const Cache*, std::uint64_t> vetted_deletions;
 };
 
 }  // namespace troupe::detail

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <troupe/actors/core/pass/contest.hpp>
 #include <troupe/actors/core/pass/writer.hpp>
 
 namespace troupe::detail {
@@ -19,6 +20,7 @@ class Flight {
   }
 
   void so_far(WriteOutcome::Type type, Object object = {}) { outcome_ = {type, std::move(object)}; }
+  WriteOutcome::Type outcome() const { return outcome_.type; }
 
  private:
   std::vector<std::shared_ptr<Cache>> caches_;
@@ -32,14 +34,14 @@ bool leaves_doubt(const Error& error, Verb verb) {
   return error.outcome_unknown() || error.status().code == 409 || (error.not_found() && verb != Verb::create);
 }
 
+}  // namespace
+
 std::string describe(const Write& write) {
   return fmt::format("{} {} {}{}{}", to_string(write.verb), write.kind.name, write.key.str(),
                      write.subresource.empty() ? "" : " ", write.subresource);
 }
 
 std::size_t target_of(const Write& write) { return std::hash<std::string>()(describe(write)); }
-
-}  // namespace
 
 void PassWriter::subscribe(const Kind& kind, const Key& key) const {
   const auto* binding = site_.find(kind);
@@ -48,7 +50,43 @@ void PassWriter::subscribe(const Kind& kind, const Key& key) const {
   pass_.reader().subscribe(make_topic(binding->cache.get(), TopicType::key, key.ns, key.name));
 }
 
-Task<Object> PassWriter::send(Write write, Object base) const {
+Task<Object> PassWriter::send(Write write, Object base, Motive motive) const {
+  auto& pacer = pass_.workplace().pacer;
+  auto& executor = pass_.host().executor;
+  const auto target = target_of(write);
+  std::optional<Pacer::Content> content;
+  if (pacer.is_busy(target, executor.now())) {
+    content = content_of(pass_, write, base);
+    if (auto delay = pacer.delay(target, *content, executor.now())) {
+      auto why = co_await give_way(pass_, site_, write, std::move(*delay));
+      pass_.note_paced(target);
+      if (!base) throw Error(std::move(why));
+      co_return base;
+    }
+  }
+  auto reply = co_await send_now(std::move(write), std::move(base), std::move(motive));
+  if (!pass_.host().dry_run) pacer.stored(target, content, executor.now());
+  co_return reply;
+}
+
+void PassWriter::trace_delete(const Kind& kind, const Key& key, const Motive& motive, bool is_certain) const {
+  const auto reason = motive.reason.empty() ? fmt::format("{} asked for it, woken by: {}",
+                                                          pass_.controller().spec.name, pass_.cause().str())
+                                            : motive.reason;
+  const auto& cluster = site_.cluster->name();
+  const auto said = is_certain ? reason : reason + "; the server's answer was lost";
+  log::info("deleted", {{"controller", pass_.controller().spec.name},
+                        {"kind", kind.name},
+                        {"object", key.str()},
+                        {"cluster", cluster},
+                        {"reason", said}});
+  pass_.controller().metrics->deleted(kind.name);
+  const auto where = pass_.workplace().shard_id == 0 ? "" : " on the shard " + cluster;
+  pass_.note_delete(motive.subject.value_or(pass_.subject(kind, key)),
+                    fmt::format("{} {}{}: {}", kind.name, key.str(), where, said));
+}
+
+Task<Object> PassWriter::send_now(Write write, Object base, Motive motive) const {
   using enum WriteOutcome::Type;
   auto& family = pass_.family();
   pass_.check_gate();
@@ -69,12 +107,19 @@ Task<Object> PassWriter::send(Write write, Object base) const {
   const auto kind = write.kind;
   const auto key = write.key;
   const auto body = verb == Verb::create || verb == Verb::update || verb == Verb::apply ? write.body : "";
+  bool may_delete = verb == Verb::remove && !dry_run;
+  // Also if the pass is cancelled while the request is out.
+  const Handle trace([&] {
+    if (may_delete && flight.outcome() != refused)
+      trace_delete(kind, key, motive, flight.outcome() != unknown);
+  });
   const auto before_send = [&] {
     pass_.check_gate();
     flight.so_far(unknown);
   };
   auto& client = *site_.cluster->client();
   auto reply = co_await attempt(client.write(std::move(write), {.before_send = before_send}));
+  if (!reply && !reply.error().outcome_unknown()) may_delete = false;
   if (!reply && leaves_doubt(reply.error(), verb)) {
     if (!body.empty()) intended = Object::from_compact(body);
     flight.so_far(unknown, intended);
@@ -111,7 +156,7 @@ bool PassWriter::is_futile(const Write& write, std::string_view intent, const Ob
 }
 
 void PassWriter::note_futile(const Write& write, std::string_view intent, const Object& reply) const {
-  if (pass_.host().dry_run) return;
+  if (pass_.host().dry_run || pass_.was_paced(target_of(write))) return;
   pass_.memory().futile_writes[target_of(write)] = {std::hash<std::string_view>()(intent),
                                                     std::string(reply.resource_version())};
 }

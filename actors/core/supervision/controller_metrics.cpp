@@ -35,6 +35,8 @@ Gauge depth_gauge(Metrics& metrics, const std::string& controller, const char* p
 ControllerMetrics::ControllerMetrics(Executor& executor, Metrics& metrics, const std::string& controller,
                                      int workers)
     : executor_(executor),
+      metrics_(metrics),
+      controller_(controller),
       results_{result_counter(metrics, controller, "success"), result_counter(metrics, controller, "error"),
                result_counter(metrics, controller, "requeue"),
                result_counter(metrics, controller, "requeue_after")},
@@ -49,6 +51,8 @@ ControllerMetrics::ControllerMetrics(Executor& executor, Metrics& metrics, const
       adds_(
           metrics.counter("workqueue_adds_total", "Times that an object was queued.", of_queue(controller))),
       retries_(metrics.counter("workqueue_retries_total", "Retries scheduled.", of_queue(controller))),
+      contested_(metrics.counter("troupe_contested_writes_total",
+                                 "Writes put off because they keep being undone.", of(controller))),
       reconcile_time_(metrics.histogram("controller_runtime_reconcile_time_seconds", "How long a pass takes.",
                                         of(controller), reconcile_buckets())),
       queue_time_(metrics.histogram("workqueue_queue_duration_seconds",
@@ -67,6 +71,17 @@ ControllerMetrics::ControllerMetrics(Executor& executor, Metrics& metrics, const
       longest_(metrics.gauge("workqueue_longest_running_processor_seconds",
                              "The age of the oldest running pass.", of_queue(controller))) {
   max_workers_.set(workers);
+}
+
+void ControllerMetrics::deleted(const std::string& kind) {
+  const std::scoped_lock lock(mutex_);
+  auto series = deletes_.find(kind);
+  if (series == deletes_.end()) {
+    const Metrics::Labels labels{{"controller", controller_}, {"kind", kind}};
+    series =
+        deletes_.emplace(kind, metrics_.counter("troupe_deletes_total", "Objects deleted.", labels)).first;
+  }
+  series->second.add();
 }
 
 Handle ControllerMetrics::running() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -26,6 +27,8 @@ class ControllerMetrics : public std::enable_shared_from_this<ControllerMetrics>
   void waited(Duration time) const { queue_time_.observe(to_seconds(time)); }
   void retried() const { retries_.add(); }
   void panicked() const { panics_.add(); }
+  void contested() const { contested_.add(); }
+  void deleted(const std::string& kind);
   /// The pass counts as running until the Handle is dropped.
   Handle running();
   void ended(PassResult result, Duration took) const;
@@ -34,13 +37,16 @@ class ControllerMetrics : public std::enable_shared_from_this<ControllerMetrics>
   void refresh_unfinished();
 
   Executor& executor_;
+  Metrics metrics_;
+  std::string controller_;
   std::array<Counter, 4> results_;  ///< success, error, requeue, requeue_after
-  Counter errors_, terminal_errors_, panics_, timeouts_, adds_, retries_;
+  Counter errors_, terminal_errors_, panics_, timeouts_, adds_, retries_, contested_;
   Histogram reconcile_time_, queue_time_, work_time_;
   Gauge max_workers_, active_workers_, fresh_depth_, backlog_depth_, unfinished_, longest_;
   std::optional<Gauge> named_depth_;
 
   std::mutex mutex_;
+  std::map<std::string, Counter> deletes_;  ///< By kind.
   std::multiset<Instant> starts_;
   bool refreshing_ = false;
 };

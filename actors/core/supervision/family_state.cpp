@@ -32,7 +32,14 @@ HostedFamily::HostedFamily(std::shared_ptr<Host> host, Family family, std::vecto
 
 FamilyState::FamilyState(std::shared_ptr<const HostedFamily> hosted, std::shared_ptr<Cluster> hub,
                          Instant open_until)
-    : hosted_(std::move(hosted)), hub_(std::move(hub)), gate_(host(), open_until), board_(host().executor) {
+    : hosted_(std::move(hosted)),
+      hub_(std::move(hub)),
+      gate_(std::make_shared<Gate>(host(), open_until)),
+      board_(host().executor),
+      brake_(std::make_shared<Brake>(host().executor, options().brake, host().dry_run)),
+      lookout_(hub_->client(), options().field_manager, options().event_api),
+      twins_(host().executor),
+      hub_events_(hub_->client(), event_options()) {
   for (const auto& [follow, kind, view, entry_of] : options().shards.parts()) {
     shard_caches_.push_back(
         follow ? nullptr
@@ -43,6 +50,13 @@ FamilyState::FamilyState(std::shared_ptr<const HostedFamily> hosted, std::shared
                               .projection = view.projection,
                               .managers = hosted_->managers}));
   }
+}
+
+EventOptions FamilyState::event_options() const {
+  return {.controller = options().field_manager,
+          .instance = host().identity,
+          .api = options().event_api,
+          .before_send = [host = hosted_->host, gate = gate_] { gate->check(); }};
 }
 
 Task<Handle> FamilyState::lock(std::string name) {

@@ -3,9 +3,13 @@
 #include <troupe/actors/core/api/family.hpp>
 #include <troupe/actors/core/cluster/cluster.hpp>
 #include <troupe/actors/core/fleet/board.hpp>
+#include <troupe/actors/core/fleet/brake.hpp>
+#include <troupe/actors/core/fleet/hub_lookout.hpp>
+#include <troupe/actors/core/fleet/twins.hpp>
 #include <troupe/actors/core/supervision/controller_metrics.hpp>
 #include <troupe/actors/core/supervision/gate.hpp>
 #include <troupe/actors/core/supervision/host.hpp>
+#include <troupe/k8s/client/events.hpp>
 
 namespace troupe {
 
@@ -31,8 +35,14 @@ class FamilyState : public std::enable_shared_from_this<FamilyState> {
   std::shared_ptr<const Family> shared_family() const { return {hosted_, &hosted_->family}; }
   const FamilyOptions& options() const { return hosted_->family.options(); }
   const std::shared_ptr<Cluster>& hub() const { return hub_; }
-  Gate& gate() { return gate_; }
+  Gate& gate() { return *gate_; }
   Board& board() { return board_; }
+  const std::shared_ptr<Brake>& brake() const { return brake_; }
+  HubLookout& lookout() { return lookout_; }
+  Twins& twins() { return twins_; }
+  EventOptions event_options() const;
+  /// For passes on shards, whose own Events go to their shard.
+  EventRecorder& hub_events() { return hub_events_; }
   /// One for each part of the shard source; null unless that follows objects on the hub.
   const std::vector<std::shared_ptr<Cache>>& shard_caches() const { return shard_caches_; }
 
@@ -48,8 +58,12 @@ class FamilyState : public std::enable_shared_from_this<FamilyState> {
 
   std::shared_ptr<const HostedFamily> hosted_;
   std::shared_ptr<Cluster> hub_;
-  Gate gate_;
+  std::shared_ptr<Gate> gate_;
   Board board_;
+  std::shared_ptr<Brake> brake_;
+  HubLookout lookout_;
+  Twins twins_;
+  EventRecorder hub_events_;
   std::vector<std::shared_ptr<Cache>> shard_caches_;
 
   std::mutex mutex_;

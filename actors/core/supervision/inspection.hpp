@@ -43,6 +43,14 @@ struct CacheReport {
   std::string problem;
 };
 
+/// The brake is tripped for the originals of one namespace.
+struct BrakeReport {
+  std::string ns;
+  std::size_t held = 0;  ///< Copies.
+  std::string why;
+  std::string release;  ///< The command that releases it.
+};
+
 struct SupervisorReport {
   std::string family;
   std::string cluster;
@@ -53,6 +61,9 @@ struct SupervisorReport {
   std::size_t queued = 0;
   std::size_t failing = 0;
   std::vector<CacheReport> caches;
+  /// These two are for the whole fleet, and only in the hub's report.
+  std::vector<BrakeReport> brakes;
+  std::size_t deletes_waiting = 0;
   /// Those that the inquiry's kind names.
   std::vector<std::string> controllers;
   std::vector<ReconcilerState> matches;
@@ -64,6 +75,8 @@ struct ShardHealth {
   std::string name;
   StringMap labels;
   std::string problem;
+  /// What is wrong without stopping it: its labels cannot be read, or it is another shard's cluster.
+  std::string warning;
   /// Keys whose latest work it has not yet answered, or has failed.
   std::size_t waiting = 0;
   std::size_t failing = 0;

@@ -235,7 +235,9 @@ void Supervisor::receive(Drain message) {
 Task<> Supervisor::finish_draining(std::shared_ptr<Handle> until) {
   while (!running_.empty()) co_await sleep_for(drain_poll);
   const auto give_up = self_.executor().now() + longest_wait_for_events;
-  while (!workplace_->events.idle() && self_.executor().now() < give_up) co_await sleep_for(drain_poll);
+  while (!(workplace_->events.idle() && workplace_->family->hub_events().idle()) &&
+         self_.executor().now() < give_up)
+    co_await sleep_for(drain_poll);
   until.reset();
 }
 

@@ -10,7 +10,7 @@ namespace troupe {
 
 struct SupervisorStatus {
   bool started = false;
-  /// Why it has not started, if a cache can say.
+  /// Why it has not started, if a cache can say; or why a cache has stopped following its cluster.
   std::optional<Error> obstacle;
 };
 
@@ -80,6 +80,7 @@ class Supervisor {
   };
 
   void begin_work();
+  void report_obstacle();
   void begin_controller(std::size_t index);
   void arm_resync(std::size_t controller);
   void wake(SlotId id, const Cause& cause, bool backlog);
@@ -106,6 +107,7 @@ class Supervisor {
   Lanes lanes_;
   std::map<Roster::RecordId, Running> running_;
   std::map<SlotId, std::string> errors_;  ///< Of those whose last pass failed.
+  std::string told_obstacle_;
   bool started_ = false;
   bool draining_ = false;
 

@@ -39,6 +39,10 @@ void Supervisor::receive(const Inspect& message) {
                           .queued = queue_.size(),
                           .failing = errors_.size()};
   for (const auto& [cache, optional] : workplace_->caches()) report.caches.push_back(describe(*cache));
+  if (!report.on_shard) {
+    report.brakes = workplace_->family->brake()->reports();
+    report.deletes_waiting = workplace_->family->brake()->waiting();
+  }
   std::vector<bool> named;
   for (const auto& controller : workplace_->controllers) {
     named.push_back(is_named(controller.spec, inquiry.kind));

@@ -55,7 +55,7 @@ void Supervisor::start() {
 }
 
 void Supervisor::receive(CachesChanged /*message*/) {
-  if (started_) return;
+  if (started_) return report_obstacle();
   SupervisorStatus status{.started = true};
   for (const auto& [cache, optional] : workplace_->caches()) {
     const auto state = cache->state();
@@ -67,6 +67,23 @@ void Supervisor::receive(CachesChanged /*message*/) {
   }
   if (status.started) begin_work();
   if (options_.on_status) options_.on_status(status);
+  if (started_) report_obstacle();
+}
+
+// Passes go on with what can still be read. Outages and a server's own errors are left to the probe of
+// health.
+void Supervisor::report_obstacle() {
+  std::optional<Error> obstacle;
+  for (const auto& [cache, optional] : workplace_->caches()) {
+    if (obstacle || !workplace_->is_local(*cache)) continue;
+    const auto trouble = cache->trouble();
+    const int code = trouble ? trouble->status().code : 0;
+    if (code == 401 || code == 403 || code == 404) obstacle = trouble;
+    if (!obstacle && !optional && cache->state() == CacheState::unserved)
+      obstacle = not_served(cache->spec().kind);
+  }
+  const std::string text = obstacle ? obstacle->what() : "";
+  if (std::exchange(told_obstacle_, text) != text && options_.on_status) options_.on_status({true, obstacle});
 }
 
 void Supervisor::begin_work() {

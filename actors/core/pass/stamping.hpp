@@ -1,0 +1,20 @@
+// What a channel's receiver writes to a shard bears its hub's stamp.
+#pragma once
+
+#include <troupe/actors/core/pass/pass.hpp>
+
+namespace troupe::detail {
+
+/// Throws for another hub's copy, if the pass is a receiver's.
+void require_not_foreign(const Pass& pass, const Object& current);
+
+/// The stamp that `current` should bear, or a new object if that is empty. Empty for none.
+std::string stamp_for(const Pass& pass, const Object& current, Ownership ownership);
+Object with_stamp(const Object& wanted, const std::string& stamp);
+
+/// Sets one of the core's annotations on a copy, or removes it if `value` is empty.
+Task<Object> annotate(Pass& pass, const Site& site, Object copy, std::string name, std::string value);
+/// For a copy that is wanted again.
+Task<Object> clear_held_mark(Pass& pass, const Site& site, Object copy);
+
+}  // namespace troupe::detail
