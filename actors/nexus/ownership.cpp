@@ -60,7 +60,12 @@ Error report_conflict(Context& ctx, const Object& theirs) {
   ctx.report(report::conflict, "");
   // The core refuses to stamp another hub's copy, and says how to take it over.
   auto tree = theirs.tree();
-  if (const auto stamped = result_of([&] { ctx.stamp(tree); return true; }); !stamped) return stamped.error();
+  if (const auto stamped = result_of([&] {
+        ctx.stamp(tree);
+        return true;
+      });
+      !stamped)
+    return stamped.error();
   return Error(fmt::format(
       R"(Resource "{}" already exists and is not managed by any Machine Learning Algorithm)", theirs.name()));
 }

@@ -22,7 +22,8 @@ struct Stamp {
   /// Of the hub's namespace that holds the original.
   std::string ns;
   std::string uid;
-  /// A resourceVersion of the original. A hub that has not come so far has been restored.
+  /// A resourceVersion of the original, if that has the same kind and name. A hub that has not come so far
+  /// has been restored.
   std::string version;
 
   static std::optional<Stamp> of(const Object& copy);

@@ -72,6 +72,17 @@ bool CopyRemoval::is_ours(const HubIdentity& hub) const {
   return provenance == Provenance::ours;
 }
 
+Task<> CopyRemoval::identify_hub() {
+  auto& lookout = pass_.family().lookout();
+  if (const auto& assignment = pass_.assignment()) {
+    hub_ = co_await lookout.identity(pass_.hub_identity()->ns, assignment->origin_since);
+    co_return;
+  }
+  auto ns = !originals_ || originals_->namespaced() ? original_.key.ns : "";
+  if (stamp_ && !stamp_->ns.empty()) ns = stamp_->ns;
+  hub_ = co_await lookout.identity(std::move(ns), pass_.host().executor.now() - oldest_look);
+}
+
 Task<> CopyRemoval::look_at_hub() {
   auto& family = pass_.family();
   const auto now = pass_.host().executor.now();
@@ -124,19 +135,11 @@ Task<bool> CopyRemoval::may_go() {
   if (pass_.workplace().shard_id == 0) co_return true;
   // A controller that runs on a shard as it would on the hub.
   if (!pass_.assignment() && !reads_hub && (!stamp_ || pass_.controller().hub.bindings.empty())) {
-    original_.on_hub = false;
     co_return true;
   }
   infer_grounds();
   auto& family = pass_.family();
-  const auto now = pass_.host().executor.now();
-  const bool has_namespace = !originals_ || originals_->namespaced();
-  hub_ = co_await family.lookout().identity(
-      pass_.hub_identity() != nullptr ? pass_.hub_identity()->ns
-      : stamp_ && !stamp_->ns.empty() ? stamp_->ns
-      : has_namespace                 ? original_.key.ns
-                                      : "",
-      pass_.assignment() ? pass_.assignment()->origin_since : now - oldest_look);
+  co_await identify_hub();
   if (!is_ours(*hub_)) co_return false;
   if (grounds_ == Grounds::deliberate && !is_gone_) co_return true;
   if (grounds_ == Grounds::withdrawn && co_await is_kept_by_a_duplicate(pass_, site_, target_))

@@ -20,6 +20,7 @@ class CopyRemoval {
  private:
   void infer_grounds();
   bool is_ours(const HubIdentity& hub) const;
+  Task<> identify_hub();
   Task<> look_at_hub();
   Task<bool> original_is_back();
   Task<> hold(const Brake::Ruling& ruling);

@@ -136,6 +136,7 @@ Task<Object> issue_token(detail::Pass& pass, const detail::Site& site, Key accou
 }  // namespace
 
 Task<std::optional<Object>> ClusterView::current_for_write(const Kind& kind, const Name& name) {
+  if (pass_.workplace().shard_id != 0) co_await pass_.identify_hub_for(kind, key_of(name).ns);
   const auto* binding = site_.find(kind);
   if (binding != nullptr && binding->cache) {
     auto cached = get(kind, name);
@@ -171,8 +172,9 @@ Task<Object> ClusterView::create_object(Object wanted, Ownership ownership) {
   if (kind == kinds::token_request)
     co_return co_await issue_token(pass_, site_, key_of(wanted.key()), wanted);
   detail::require_write(pass_, site_, kind, Writes::create);
-  wanted = detail::with_stamp(co_await complete(pass_, site_, wanted, ownership),
-                              detail::stamp_for(pass_, {}, ownership));
+  wanted = co_await complete(pass_, site_, wanted, ownership);
+  if (pass_.workplace().shard_id != 0) co_await pass_.identify_hub_for(kind, std::string(wanted.ns()));
+  wanted = detail::with_stamp(wanted, detail::stamp_for(pass_, wanted, ownership));
   const detail::PassWriter writer(pass_, site_);
   writer.subscribe(kind, wanted.key());
   co_return co_await writer.send({Verb::create, kind, wanted.key(), std::string(wanted.view().text())}, {});
@@ -210,7 +212,7 @@ Task<Object> ClusterView::apply_object(Object wanted, Ownership ownership) {
   Write write{Verb::apply, kind, wanted.key()};
 
   auto current = (co_await current_for_write(kind, write.key)).value_or(Object());
-  wanted = detail::with_stamp(wanted, detail::stamp_for(pass_, current, ownership));
+  wanted = detail::with_stamp(wanted, detail::stamp_for(pass_, current ? current : wanted, ownership));
   const auto intent = wanted.view();
   if (current) {
     require_controlled(current, wanted.controller()["uid"].raw_string(), ownership);

@@ -130,6 +130,15 @@ bool Pass::has_claim(const Object& copy) const {
 
 bool Pass::was_paced(std::size_t target) const { return std::ranges::count(paced_, target) > 0; }
 
+Task<> Pass::identify_hub_for(Kind kind, std::string ns) {
+  if (assignment_) co_return;
+  hub_identity_ = nullptr;
+  const auto* originals = controller_.hub.find(kind);
+  if (originals == nullptr) co_return;
+  if (originals->cache && !originals->cache->namespaced()) ns.clear();
+  hub_identity_ = co_await family().lookout().identity(std::move(ns), started_ - identity_age_while_unknown);
+}
+
 Task<Outcome> Pass::receive(Context& ctx) {
   assignment_ = family().board().assignment(controller_.spec.name, key_, workplace_->cluster->name());
   skipped_ = !assignment_;

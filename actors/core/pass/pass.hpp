@@ -70,9 +70,12 @@ class Pass {
   const Memory* memory_if_any() const { return turn_.memory.get(); }
   StringMap& report() { return report_; }
   const Cause& cause() const { return turn_.cause; }
-  /// These two are null unless it is a channel's receiver.
+  /// Null unless it is a channel's receiver.
   const std::shared_ptr<const Board::Assignment>& assignment() const { return assignment_; }
+  /// Null unless it is a receiver, or identify_hub_for() has found that it makes a copy.
   const HubIdentity* hub_identity() const { return hub_identity_.get(); }
+  /// Before a write to a shard. Any controller there makes copies of the kinds that it also reads on the hub.
+  Task<> identify_hub_for(Kind kind, std::string ns);
 
   /// Something was left undone, so the reconciler runs again after `wait` at the latest. A receiver has then
   /// failed with `why`, or else has not yet finished.

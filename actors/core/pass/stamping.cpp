@@ -13,11 +13,26 @@ const HubIdentity& identity_of(const detail::Pass& pass) {
   return *pass.hub_identity();
 }
 
-std::string wanted_stamp(const detail::Pass& pass, std::optional<Stamp> borne) {
+/// The hub's object of the same kind and name as a copy, if that is what it is a copy of.
+Board::Origin namesake_of(const detail::Pass& pass, const Object& copy) {
+  const auto kind = copy.kind();
+  if (const auto& assignment = pass.assignment()) {
+    const auto& origin = assignment->origin;
+    return origin.cache && origin.cache->spec().kind == kind && copy.key() == pass.key() ? origin
+                                                                                         : Board::Origin();
+  }
+  const auto* originals = pass.controller().hub.find(kind);
+  const auto original =
+      originals != nullptr && originals->cache ? originals->cache->peek(copy.key()) : Object();
+  return {.uid = std::string(original.uid()), .version = std::string(original.resource_version())};
+}
+
+/// `copy` is as stored; or, if it is not stored yet, as wanted.
+std::string wanted_stamp(const detail::Pass& pass, const Object& copy) {
   const auto& hub = identity_of(pass);
   if (hub.uid.empty()) return "";
-  if (borne && borne->uid == hub.uid) return borne->str();
-  return Stamp{hub.ns, hub.uid, pass.assignment()->origin.version}.str();
+  if (const auto borne = Stamp::of(copy); borne && borne->uid == hub.uid) return borne->str();
+  return Stamp{hub.ns, hub.uid, namesake_of(pass, copy).version}.str();
 }
 
 std::string with_annotation(JsonView object, const std::string& name, const std::string& value) {
@@ -38,7 +53,7 @@ void Context::stamp(Json& copy) const {
   identity_of(pass()).require_not_foreign(head);
   auto& metadata = copy["metadata"];
   if (held_since(head)) metadata["annotations"].erase(annotation::held);
-  if (const auto stamp = wanted_stamp(pass(), Stamp::of(head)); !stamp.empty())
+  if (const auto stamp = wanted_stamp(pass(), head); !stamp.empty())
     metadata["annotations"][annotation::hub] = stamp;
 }
 
@@ -52,12 +67,13 @@ void require_not_foreign(const Pass& pass, const Object& current) {
   if (pass.hub_identity() != nullptr) pass.hub_identity()->require_not_foreign(current);
 }
 
-std::string stamp_for(const Pass& pass, const Object& current, Ownership ownership) {
+std::string stamp_for(const Pass& pass, const Object& copy, Ownership ownership) {
   if (pass.hub_identity() == nullptr || ownership == Ownership::none) return "";
-  require_not_foreign(pass, current);
+  if (copy.uid().empty()) return wanted_stamp(pass, copy);
+  require_not_foreign(pass, copy);
   // The shard may be the hub itself, and a stamp would make a copy of the original.
-  if (current && !is_copy(current) && current.uid() == pass.assignment()->origin.uid) return "";
-  return wanted_stamp(pass, Stamp::of(current));
+  if (!is_copy(copy) && copy.uid() == namesake_of(pass, copy).uid) return "";
+  return wanted_stamp(pass, copy);
 }
 
 Object with_stamp(const Object& wanted, const std::string& stamp) {

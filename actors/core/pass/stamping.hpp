@@ -1,15 +1,15 @@
-// What a channel's receiver writes to a shard bears its hub's stamp.
+// The copies that a pass writes to a shard bear their hub's stamp.
 #pragma once
 
 #include <troupe/actors/core/pass/pass.hpp>
 
 namespace troupe::detail {
 
-/// Throws for another hub's copy, if the pass is a receiver's.
+/// Throws for another hub's copy, if the pass makes copies.
 void require_not_foreign(const Pass& pass, const Object& current);
 
-/// The stamp that `current` should bear, or a new object if that is empty. Empty for none.
-std::string stamp_for(const Pass& pass, const Object& current, Ownership ownership);
+/// The stamp that a copy should bear; empty for none. `copy` is as stored; or, if it is not yet, as wanted.
+std::string stamp_for(const Pass& pass, const Object& copy, Ownership ownership);
 Object with_stamp(const Object& wanted, const std::string& stamp);
 
 /// Sets one of the core's annotations on a copy, or removes it if `value` is empty.

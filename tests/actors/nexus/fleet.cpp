@@ -169,6 +169,56 @@ Lines Fleet::take_shard_writes() const {
   return lines;
 }
 
+void annotate(TestCluster& hub, const std::string& name, const Json& value) {
+  hub.patch(template_kind, {.name = "t"},
+            {{"metadata", {{"annotations", {{nexus::api_group + "/" + name, value}}}}}});
+}
+
+void create_templates(TestCluster& hub, int count, std::string_view metadata) {
+  for (int i = 0; i < count; ++i)
+    create(hub, template_kind, fmt::format("t-{}", i),
+           fmt::format("metadata: {}\n{}", metadata, bare_template));
+}
+
+void remove_templates(TestCluster& hub, int count) {
+  for (int i = 0; i < count; ++i) remove(hub, template_kind, fmt::format("t-{}", i));
+}
+
+std::string stamp_of(TestCluster& hub, const std::string& ns) {
+  return fmt::format("{{troupe.internal/hub: '{}/{}@1'}}", ns, get(hub, kinds::namespace_, ns).uid());
+}
+
+void follow_advice(TestCluster& hub, std::string_view text) {
+  constexpr std::string_view command = "kubectl annotate --overwrite namespace ";
+  const auto at = text.rfind(command);
+  REQUIRE(at != std::string_view::npos);
+  text.remove_prefix(at + command.size());
+  const auto words = split(text.substr(0, text.find_first_of("\"\n")), ' ');
+  const auto annotation = split(words.at(1), '=');
+  hub.patch(kinds::namespace_, {.name = std::string(words.at(0))},
+            {{"metadata", {{"annotations", {{annotation.at(0), annotation.at(1)}}}}}});
+}
+
+Lines deletes(Lines writes) {
+  std::erase_if(writes, [](const std::string& line) { return !line.contains("delete "); });
+  return writes;
+}
+
+SimFleet::SimFleet(const Lines& shards) : shard_names(shards) {
+  for (const auto& name : shards) with_crds(name);
+}
+
+testing::SimCluster& SimFleet::with_crds(const std::string& name) {
+  for (const auto& crd : our_crds()) sim.cluster(name).apply(crd);
+  return sim.cluster(name);
+}
+
+testing::SimManager& SimFleet::start(const std::string& on_cluster) {
+  auto family = nexus::make_family(options);
+  family.options().shards = sim.shards(shard_names);
+  return sim.run(family, {.cluster = on_cluster});
+}
+
 void install_older_crds(Scenario& scenario, const std::string& cluster) {
   auto crds = our_crds();
   auto& fields =

@@ -3,6 +3,7 @@
 
 #include <troupe/actors/nexus/kinds.hpp>
 #include <troupe/actors/nexus/nexus.hpp>
+#include <troupe/runtime/testing/simulation.hpp>
 
 #include "tests/support/scenario/scenario.hpp"
 
@@ -76,6 +77,31 @@ struct Fleet {
   TestCluster& b;
   std::array<TestCluster*, 2> shards{&a, &b};
   nexus::Options options;
+};
+
+/// An annotation under Nexus's prefix, on the template "t"; null removes it.
+void annotate(TestCluster& hub, const std::string& name, const Json& value);
+/// "t-0", "t-1" and so on, without sources.
+void create_templates(TestCluster& hub, int count, std::string_view metadata = "{}");
+void remove_templates(TestCluster& hub, int count);
+/// The YAML annotations, for a copy in `ns`, by which it is this hub's.
+std::string stamp_of(TestCluster& hub, const std::string& ns);
+/// Runs, on the hub, the `kubectl annotate` command that comes last in `text`.
+void follow_advice(TestCluster& hub, std::string_view text);
+/// The lines that are deletes.
+Lines deletes(Lines writes);
+
+/// A hub and shards for what only a simulation can do: several hubs, restores and labels at will.
+struct SimFleet {
+  explicit SimFleet(const Lines& shards = {"a"});
+  testing::SimCluster& with_crds(const std::string& name);
+  testing::SimManager& start(const std::string& on_cluster = "hub");
+  std::size_t copies(const std::string& shard = "a") { return sim.cluster(shard).list(template_kind).size(); }
+
+  testing::Simulation sim;
+  testing::SimCluster& hub = with_crds("hub");
+  Lines shard_names;
+  nexus::Options options{.ns = "default"};
 };
 
 /// Our CRDs, without the fields that the original's CRD v1.0.0 lacks.

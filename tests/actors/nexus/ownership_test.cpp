@@ -72,9 +72,10 @@ void check_conflict(const Fleet& fleet, const std::string& metadata) {
   CHECK(owners(get(fleet.a, kinds::secret, "s")) == Lines{"t"});
 }
 
-void create_orphans(TestCluster& shard, int count) {
-  for (int i = 0; i < count; ++i)
-    create(shard, template_kind, "orphan-" + std::to_string(i), labelled_by("hub") + bare_template);
+void create_orphan(const Fleet& fleet) {
+  create(fleet.a, template_kind, "orphan",
+         "metadata: {labels: " + labels_of_hub("hub") +
+             ", annotations: " + stamp_of(fleet.hub, fleet.scenario.ns()) + "}\n" + bare_template);
 }
 
 }  // namespace
@@ -108,7 +109,8 @@ SIMULATED_SCENARIO("With adopt-sources, a source that is dropped loses its owner
 }
 
 CLUSTER_SCENARIO("A restart prunes our copies of what was deleted meanwhile, and nobody else's") {
-  const Fleet fleet(scenario);
+  Fleet fleet(scenario);
+  fleet.options.prune_grace = 2s;
   create(fleet.hub, workgroup_kind, "w", workgroup_on_a);
   fleet.converge();
   EVENTUALLY(state(get(fleet.hub, workgroup_kind, "w")) == ready);
@@ -117,31 +119,18 @@ CLUSTER_SCENARIO("A restart prunes our copies of what was deleted meanwhile, and
   remove(fleet.hub, workgroup_kind, "w");
   create(fleet.a, template_kind, "local", bare_template);
   create(fleet.a, template_kind, "theirs", labelled_by("other") + bare_template);
+  create(fleet.a, template_kind, "unstamped", labelled_by("hub") + bare_template);
   create(fleet.a, workgroup_kind, "local", workgroup_on_a);
   create(fleet.a, workgroup_kind, "theirs", labelled_by("other") + workgroup_on_a);
 
   fleet.start();
   const Lines others{"NexusAlgorithmTemplate local", "NexusAlgorithmTemplate theirs",
-                     "NexusAlgorithmWorkgroup local", "NexusAlgorithmWorkgroup theirs"};
+                     "NexusAlgorithmTemplate unstamped", "NexusAlgorithmWorkgroup local",
+                     "NexusAlgorithmWorkgroup theirs"};
   EVENTUALLY(contents(fleet.b).empty());
   EVENTUALLY(contents(fleet.a) == others);
   scenario.settle();
   CHECK(contents(fleet.a) == others);
-}
-
-CLUSTER_SCENARIO("More orphans than prune-limit are all kept, until the limit is raised") {
-  Fleet fleet(scenario);
-  create_orphans(fleet.a, 21);
-  create_orphans(fleet.b, 1);
-  fleet.start();
-  EVENTUALLY(scenario.logs().contains("more copies lack an original than prune-limit allows"));
-  EVENTUALLY(contents(fleet.b).empty());
-  scenario.settle();
-  CHECK(contents(fleet.a).size() == 21);
-
-  fleet.options.prune_limit = 21;
-  fleet.start();
-  EVENTUALLY(contents(fleet.a).empty());
 }
 
 SIMULATED_SCENARIO("Deletions that the controller saw do not count towards prune-limit") {
@@ -157,25 +146,27 @@ SIMULATED_SCENARIO("Deletions that the controller saw do not count towards prune
   scenario.let_pass(2min);
   scenario.bring_up("a");
   WITHIN(30s, contents(fleet.a).empty());
-  CHECK_FALSE(scenario.logs().contains("not pruning"));
+  CHECK_FALSE(scenario.logs().contains("brake"));
 }
 
 SIMULATED_SCENARIO(
     "With prune off, orphans are only logged, and a deletion that is seen still goes through") {
   Fleet fleet(scenario);
   fleet.options.prune = false;
-  create_orphans(fleet.a, 1);
+  create_orphan(fleet);
   fleet.converge();
   remove(fleet.hub, template_kind, "t");
-  scenario.let_pass(2min);
-  CHECK(contents(fleet.a) == Lines{"NexusAlgorithmTemplate orphan-0"});
-  CHECK_THAT(scenario.logs(), Catch::Contains("would prune") && Catch::Contains("scenario/orphan-0"));
+  scenario.let_pass(5min);
+  CHECK(contents(fleet.a) == Lines{"NexusAlgorithmTemplate orphan"});
+  CHECK_THAT(scenario.logs(), Catch::Contains("would prune") && Catch::Contains("scenario/orphan"));
 }
 
-SIMULATED_SCENARIO("An orphan that turns up later is pruned at the next resync") {
+SIMULATED_SCENARIO("An orphan that turns up later is pruned after the grace period") {
   const Fleet fleet(scenario);
   fleet.converge();
-  create_orphans(fleet.a, 1);
+  create_orphan(fleet);
+  scenario.let_pass(2min);
+  CHECK(get(fleet.a, template_kind, "orphan"));
   WITHIN(35s, contents(fleet.a) == Fleet::all_of_t());
 }
 
@@ -206,14 +197,40 @@ SIMULATED_SCENARIO("Another hub's copy of a template is neither overwritten nor 
   CHECK(get(fleet.a, template_kind, "t").resource_version() == theirs.resource_version());
 }
 
-CLUSTER_SCENARIO("A shard's unlabelled template of the same name is taken over in place") {
+CLUSTER_SCENARIO("A shard's unlabelled template of the same name and spec is taken over in place") {
   const Fleet fleet(scenario);
-  const auto before = create(fleet.a, template_kind, "t", bare_template);
+  const auto before = create(fleet.a, template_kind, "t", algorithm_using(template_kind, {"s"}, {"c"}));
   fleet.converge();
   const auto after = get(fleet.a, template_kind, "t");
   CHECK(after.uid() == before.uid());
   CHECK(json(after["spec"]) == json(fleet.t()["spec"]));
   CHECK(json(after.metadata()["labels"]) == json(labels_of_hub("hub")));
+}
+
+CLUSTER_SCENARIO("A shard's unlabelled template with another spec is neither overwritten nor deleted") {
+  const Fleet fleet(scenario);
+  const auto theirs = create(fleet.a, template_kind, "t", bare_template);
+  fleet.create_t();
+  fleet.start();
+  EVENTUALLY(state(fleet.t(), shard_condition("a")) == "False ErrResourceExists");
+  remove(fleet.hub, template_kind, "t");
+  EVENTUALLY(!get(fleet.b, template_kind, "t"));
+  scenario.settle();
+  CHECK(contents(fleet.a) == Lines{"NexusAlgorithmTemplate t"});
+  CHECK(get(fleet.a, template_kind, "t").resource_version() == theirs.resource_version());
+}
+
+CLUSTER_SCENARIO("Someone else's Secret that names a copy as its owner is neither deleted nor overwritten") {
+  const Fleet fleet(scenario);
+  fleet.converge();
+  const auto theirs = create(fleet.a, kinds::secret, "theirs",
+                             "metadata: {ownerReferences: [" +
+                                 reference_to(get(fleet.a, template_kind, "t")) + "]}\ndata: {key: MQ==}");
+  scenario.settle();
+  create(fleet.hub, kinds::secret, "theirs", "data: {key: Mg==}");
+  edit(fleet.hub, template_kind, "t", algorithm_using(template_kind, {"theirs"}));
+  EVENTUALLY(state(fleet.t(), shard_condition("a")) == "False ErrResourceExists");
+  CHECK(get(fleet.a, kinds::secret, "theirs").resource_version() == theirs.resource_version());
 }
 
 SIMULATED_SCENARIO("Copies under an adopted or empty alias are ours, and are mended in one write each") {
@@ -222,14 +239,12 @@ SIMULATED_SCENARIO("Copies under an adopted or empty alias are ours, and are men
   create(fleet.a, template_kind, "t", labelled_by("earlier") + algorithm_using(template_kind, {"s"}, {"c"}));
   create(fleet.a, kinds::secret, "s", labelled_by("earlier") + "data: {stale: MQ==}");
   create(fleet.a, kinds::config_map, "c", labelled_by("") + "data: {colour: red}");
-  create(fleet.a, workgroup_kind, "orphan", labelled_by("earlier") + workgroup_on_a);
   fleet.remove_shard_file("b.kubeconfig");
   fleet.create_t();
   fleet.start();
   scenario.settle();
-  CHECK(fleet.take_shard_writes() == Lines{"a: delete NexusAlgorithmWorkgroup orphan",
-                                           "a: update ConfigMap c", "a: update NexusAlgorithmTemplate t",
-                                           "a: update Secret s"});
+  CHECK(fleet.take_shard_writes() ==
+        Lines{"a: update ConfigMap c", "a: update NexusAlgorithmTemplate t", "a: update Secret s"});
   CHECK(json(get(fleet.a, template_kind, "t").metadata()["labels"]) == json(labels_of_hub("hub")));
   for (const auto& source : {get(fleet.a, kinds::secret, "s"), get(fleet.a, kinds::config_map, "c")}) {
     CHECK(json(source.metadata()["labels"]) == json(labels_of_hub("hub")));
@@ -300,6 +315,6 @@ TEST_CASE("A hub that comes back empty is not taken to have deleted everything")
   for (const auto& name : names) remove(sim.cluster(), template_kind, name);
   sim.cluster().server().compact();
   sim.cluster().recover();
-  sim.advance(2min);
+  sim.advance(4min);
   CHECK(sim.cluster("a").list(template_kind).size() == (limit == 2 ? 3 : 0));
 }

@@ -14,11 +14,6 @@ using Catch::Contains;
 
 namespace {
 
-void annotate(TestCluster& hub, const std::string& name, const Json& value) {
-  hub.patch(template_kind, {.name = "t"},
-            {{"metadata", {{"annotations", {{nexus::api_group + "/" + name, value}}}}}});
-}
-
 void label_shard(TestCluster& hub, const std::string& shard, const std::string& region) {
   edit(hub, kinds::secret, shard, "metadata: {labels: {region: " + region + "}}");
 }
@@ -69,6 +64,8 @@ CLUSTER_SCENARIO("An algorithm and its Secret are only on the shards that it sel
 
   annotate(fleet.hub, "shard-selector", "region=mars");
   EVENTUALLY(state(fleet.t()) == "False NoShardSelected");
+  scenario.let_pass(3s);
+  CHECK(contents(fleet.b) == Fleet::all_of_t());
   annotate(fleet.hub, "shard-selector", nullptr);
   EVENTUALLY(fleet.synced() == json("[a, b]"));
 }
@@ -129,7 +126,8 @@ CLUSTER_SCENARIO("A paused algorithm is left as it is on the shards until it is 
 }
 
 CLUSTER_SCENARIO("A kept algorithm outlasts its original, pruning included") {
-  const Regions fleet(scenario);
+  Regions fleet(scenario);
+  fleet.options.prune_grace = 2s;
   fleet.converge();
   annotate(fleet.hub, "keep-on-delete", "true");
   EVENTUALLY(
@@ -137,7 +135,8 @@ CLUSTER_SCENARIO("A kept algorithm outlasts its original, pruning included") {
   remove(fleet.hub, template_kind, "t");
   scenario.settle();
   create(fleet.a, template_kind, "orphan",
-         "metadata: {labels: " + labels_of_hub("hub") + "}\n" + bare_template);
+         "metadata: {labels: " + labels_of_hub("hub") +
+             ", annotations: " + stamp_of(fleet.hub, scenario.ns()) + "}\n" + bare_template);
   scenario.restart();
   EVENTUALLY(!get(fleet.a, template_kind, "orphan"));
   scenario.settle();
@@ -199,9 +198,13 @@ CLUSTER_SCENARIO("A staged rollout halts at the first shard that fails, and goes
 TEST_CASE("Stages take the shards that they match or count, and a last count repeats") {
   const std::vector<ShardInfo> shards{{"a"}, {"b"}, {"c", {{"canary", "yes"}}}, {"d"}, {"e"}, {"f"}, {"g"}};
   using Stages = std::vector<Lines>;
-  CHECK(policy_with("rollout", "canary").stages(shards) == Stages{{"c"}, {"a", "b", "d", "e", "f", "g"}});
-  CHECK(policy_with("rollout", "canary=yes;\r\n none; 1; 3;").stages(shards) ==
-        Stages{{"c"}, {"a"}, {"b", "d", "e"}, {"f", "g"}});
+  const auto stages = [&](const std::string& rollout) {
+    Stages all;
+    for (const auto& wave : policy_with("rollout", rollout).waves(shards)) all.push_back(wave.selected);
+    return all;
+  };
+  CHECK(stages("canary") == Stages{{"c"}, {"a", "b", "d", "e", "f", "g"}});
+  CHECK(stages("canary=yes;\r\n 1; 3;") == Stages{{"c"}, {"a"}, {"b", "d", "e"}, {"f", "g"}});
 }
 
 TEST_CASE("An annotation that cannot be meant is refused by name") {
@@ -216,6 +219,8 @@ TEST_CASE("An annotation that cannot be meant is refused by name") {
                                                 {"rollout", "25%"},
                                                 {"rollout", "99999999999999999999"},
                                                 {"paused", "yes"},
+                                                {"shardSelector", "region=eu"},
+                                                {"shard", "a"},
                                                 {"keep-on-delete", "True"}}));
   CHECK_THROWS_WITH(policy_with(name, value), Contains("/" + name + ": "));
 }
@@ -252,7 +257,7 @@ TEST_CASE("Placement, joining, rotation and leaving reach the same end whatever 
 
   testing::Simulation sim;
   play(sim);
-  sim.settle();
+  sim.settle({.quiet = 5s});
   CHECK(!get(sim.cluster("a"), template_kind, "t"));
   CHECK(!get(sim.cluster("a"), kinds::secret, "s"));
   for (const auto* name : {"b", "c"})
