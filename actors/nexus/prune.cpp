@@ -12,7 +12,7 @@ std::vector<Object> find_orphans(Context& ctx, const Options& options) {
   const Filter sweep{.ns = "", .subscribe = false};
   std::vector<Object> orphans;
   for (const auto& kind : copied_kinds) {
-    if (!ctx.serves(kind) || !ctx.hub().serves(kind)) continue;
+    if (!ctx.serves(kind)) continue;
     std::set<Key> on_hub;
     for (const auto& original : ctx.hub().list(kind, sweep)) on_hub.insert(original.key());
     for (auto& copy : ctx.list(kind, sweep)) {

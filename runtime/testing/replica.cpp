@@ -41,8 +41,10 @@ void Replica::start() {
   host_ = simulated_host(world_, life_);
   host_->identity = fmt::format("{}_{}", name_, ++lives_);
   host_->periodic_resync = world_.periodic_resync;
-  // A fight that is slowed down has not settled.
-  host_->on_paced = [&world = world_](Instant due) { world.last_write = std::max(world.last_write, due); };
+  // Neither a fight that is slowed down nor a delete that waits its time has settled.
+  host_->on_write_due = [&world = world_](Instant due) {
+    world.last_write = std::max(world.last_write, due);
+  };
   host_->dry_run = settings_.dry_run;
   host_->streaming_lists = settings_.streaming_lists;
   ManagerOptions options{.hub = {.server = url_of(settings_.cluster)}, .namespaces = settings_.namespaces};

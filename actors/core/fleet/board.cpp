@@ -30,7 +30,7 @@ void Board::announce(const Entries::key_type& name, const std::string& shard) co
 std::shared_ptr<const Board::Assignment> Board::assignment_for(Entry& entry, const detail::Parcel& parcel,
                                                                bool last, const Origin& origin) {
   const auto origin_hash = std::hash<std::string>()(origin.uid);
-  if (std::exchange(entry.origin_hash, origin_hash) != origin_hash) entry.origin_since = executor_.now();
+  if (std::exchange(entry.origin_hash, origin_hash) != origin_hash) entry.origin_since = origin.seen;
   std::vector<const Assignment*> compared;
   const auto fits = [&](const std::shared_ptr<const Assignment>& known) {
     if (!known || std::ranges::find(compared, known.get()) != compared.end()) return false;
@@ -43,8 +43,7 @@ std::shared_ptr<const Board::Assignment> Board::assignment_for(Entry& entry, con
   for (const auto& [shard, lot] : entry.lots) {
     if (fits(lot.assignment)) return lot.assignment;
   }
-  return std::make_shared<const Assignment>(parcel, ++last_version_, last, origin, executor_.now(),
-                                            entry.origin_since);
+  return std::make_shared<const Assignment>(parcel, ++last_version_, last, origin, entry.origin_since);
 }
 
 void Board::assign(Entries::iterator entry, const std::string& shard,

@@ -5,6 +5,7 @@
 
 #include <troupe/actors/core/api/context.hpp>
 #include <troupe/actors/core/cache/cache.hpp>
+#include <troupe/actors/core/fleet/hub_lookout.hpp>
 #include <troupe/actors/core/supervision/inspection.hpp>
 
 namespace troupe {
@@ -20,14 +21,14 @@ class Board {
     std::string version;
     /// Set if it was seen being deleted: the cache's losses() at the time.
     std::optional<std::uint64_t> deleted;
+    HubLookout::Moment seen;
   };
   struct Assignment {
     detail::Parcel parcel;
     std::uint64_t version = 0;
     bool last = false;
     Origin origin;
-    Instant made;
-    Instant origin_since;  ///< When that UID first gave work.
+    HubLookout::Moment origin_since;  ///< When that UID first gave work.
   };
   using OnWork = std::function<void(const std::string& channel, const Key& key)>;
 
@@ -87,7 +88,7 @@ class Board {
     std::shared_ptr<const Assignment> for_everyone;  ///< Also for those that join later.
     std::map<std::string, Lot> lots;
     std::size_t origin_hash = 0;
-    Instant origin_since;
+    HubLookout::Moment origin_since;
   };
   using Entries = std::map<std::pair<std::string, Key>, Entry>;
 

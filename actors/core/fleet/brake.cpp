@@ -129,8 +129,7 @@ Brake::Ruling Brake::rule(Claim& claim, const Facts& facts) {
   claim.last_release = facts.hub.released;
   claim.grounds = facts.grounds;
   claim.waits = false;
-  claim.released = claim.released && !facts.ongoing;
-  if (facts.grounds == Grounds::deliberate && !facts.ongoing) {
+  if (facts.grounds == Grounds::deliberate) {
     let_go(claim);
     return {};
   }
@@ -138,7 +137,7 @@ Brake::Ruling Brake::rule(Claim& claim, const Facts& facts) {
   if (facts.marked && !claim.held && !claim.released)
     hold(claim, *facts.marked,
          facts.accident.empty() ? "it tripped before this manager started" : facts.accident);
-  if (claim.held && claim.last_release >= claim.held && !facts.ongoing) {
+  if (claim.held && claim.last_release >= claim.held) {
     let_go(claim);
     claim.released = true;
     forget_removals(now);

@@ -24,8 +24,6 @@ class Brake : public std::enable_shared_from_this<Brake> {
     const HubIdentity& hub;
     /// If not empty, why no user can have meant this.
     std::string accident;
-    /// The accident is still going on, so there is no releasing the copy.
-    bool ongoing = false;
     std::optional<Time> marked;
   };
   struct Ruling {

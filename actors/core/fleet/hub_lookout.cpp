@@ -9,6 +9,8 @@ namespace {
 
 // Namespaces come and go. An answer that is forgotten is asked for again.
 constexpr std::size_t max_answers = 10'000;
+// A shard's worker is kept waiting.
+constexpr Duration longest_wait = 10s;
 
 HubIdentity identity_in(const Object& ns) {
   HubIdentity identity{.ns = std::string(ns.name()), .uid = std::string(ns.uid()), .going = ns.terminating()};
@@ -32,15 +34,15 @@ HubIdentity identity_in(const Object& ns) {
 
 template <class Name, class Answer, class Ask>
 Task<Answer> HubLookout::recent(std::map<Name, std::shared_ptr<Question<Answer>>>& questions, Name name,
-                                Instant since, Ask ask) {
+                                Moment since, Ask ask) {
   std::unique_lock lock(mutex_);
   if (questions.size() > max_answers) questions.clear();
   auto& known = questions[std::move(name)];
   if (!known) known = std::make_shared<Question<Answer>>();
   const auto question = known;
-  const auto begun_before = question->begun;
+  since.requests = std::min(since.requests, requests_.load());
   const auto is_recent = [&] {
-    return question->answered > begun_before || (question->answered > 0 && question->asked_at > since);
+    return question->answered > since.requests || (question->answered > 0 && question->asked_at > since.time);
   };
   if (is_recent()) co_return question->answer;
   lock.unlock();
@@ -48,11 +50,11 @@ Task<Answer> HubLookout::recent(std::map<Name, std::shared_ptr<Question<Answer>>
   const Handle turn = co_await question->turn.acquire();
   lock.lock();
   if (is_recent()) co_return question->answer;
-  const auto number = ++question->begun;
+  const auto number = ++requests_;
+  const auto now = question->tried_at = hub_->executor().now();
   auto earlier = question->answer;
   lock.unlock();
 
-  const auto now = hub_->executor().now();
   const auto answer = co_await attempt(ask(std::move(earlier)));
   // Not as it came, or it would be taken for the shard's failure.
   if (!answer) throw Error(answer.error().during("asking the hub").what());
@@ -62,19 +64,29 @@ Task<Answer> HubLookout::recent(std::map<Name, std::shared_ptr<Question<Answer>>
   co_return question->answer = *answer;
 }
 
-Task<std::shared_ptr<const HubIdentity>> HubLookout::identity(std::string ns, Instant since) {
+Task<std::shared_ptr<const HubIdentity>> HubLookout::identity(std::string ns, Moment since) {
   if (ns.empty()) ns = "kube-system";
   return recent(namespaces_, ns, since,
                 [this, ns](Identity earlier) { return read_identity(ns, std::move(earlier)); });
 }
 
-Task<bool> HubLookout::is_going(Kind kind, Instant since) {
+Task<std::shared_ptr<const HubIdentity>> HubLookout::refreshed(Identity known, Duration age) {
+  const auto since = now();
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto question = namespaces_.find(known->ns);
+    if (question != namespaces_.end() && since.time - question->second->tried_at < age) co_return known;
+  }
+  co_return (co_await attempt(identity(known->ns, since))).value_or(known);
+}
+
+Task<bool> HubLookout::is_going(Kind kind, Moment since) {
   return recent(kinds_, kind, since,
                 [this, kind](bool /*earlier*/) { return hub_->discovery().is_going(kind); });
 }
 
 Task<HubLookout::Identity> HubLookout::read_identity(std::string ns, Identity earlier) {
-  const auto found = co_await attempt(hub_->get(kinds::namespace_, {.name = ns}));
+  const auto found = co_await attempt(hub_->get(kinds::namespace_, {.name = ns}, {.timeout = longest_wait}));
   if (found && *found) co_return std::make_shared<const HubIdentity>(identity_in(**found));
   if (!found && found.error().status().reason != "Forbidden") throw Error(found.error());
   if (!found && !earlier) {

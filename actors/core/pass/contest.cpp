@@ -13,11 +13,14 @@ constexpr Duration clock_tolerance = 5s;
 std::size_t input_of(const Pass& pass, const Write& write) {
   if (pass.assignment()) return pass.assignment()->version;
   const Object& object = pass.object();
-  // A fight over the reconciled object itself changes it each time.
-  if (!object || (write.subresource.empty() && write.kind == object.kind() && write.key == object.key()))
-    return std::hash<std::string_view>()(object.uid());
-  return make_topic(nullptr, {}, object.uid(), object["spec"].text(), object["data"].text(),
-                    object.metadata()["labels"].text(), object.metadata()["annotations"].text());
+  const bool is_own = object && write.kind == object.kind() && write.key == object.key();
+  // A fight over the reconciled object changes it each time, though not its generation if only over its
+  // status.
+  if (is_own && write.subresource.empty()) return std::hash<std::string_view>()(object.uid());
+  const auto edition = object.generation() != 0 || is_own ? std::to_string(object.generation())
+                                                          : std::string(object.resource_version());
+  return make_topic(nullptr, {}, object.uid(), edition, object.metadata()["labels"].text(),
+                    object.metadata()["annotations"].text());
 }
 
 // Caches keep only our own entries of managedFields.
@@ -64,7 +67,7 @@ Task<Error> give_way(Pass& pass, const Site& site, const Write& write, Pacer::De
         pass.assignment() ? fmt::format("on the shard {}, {}", site.cluster->name(), text) : text);
   }
   pass.controller().metrics->contested();
-  if (pass.host().on_paced) pass.host().on_paced(delay.due);
+  if (pass.host().on_write_due) pass.host().on_write_due(delay.due);
   pass.put_off(delay.due - pass.host().executor.now(), Error(text));
   co_return Error(ErrorKind::stale, text);
 }

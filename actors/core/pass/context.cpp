@@ -29,7 +29,8 @@ Board::Origin origin_of_work(const detail::Pass& pass, bool last) {
                     object.kind().name, object.key().str(), annotation::hub));
   }
   const auto& cache = pass.controller().primary;
-  Board::Origin origin{cache, std::string(object.uid()), std::string(object.resource_version())};
+  Board::Origin origin{cache, std::string(object.uid()), std::string(object.resource_version()), std::nullopt,
+                       pass.family().lookout().now()};
   if (!cache || (object && !object.terminating())) return origin;
   const auto losses = cache->losses();
   auto absence = cache->absence(pass.key());

@@ -80,19 +80,20 @@ Task<> CopyRemoval::identify_hub() {
   }
   auto ns = !originals_ || originals_->namespaced() ? original_.key.ns : "";
   if (stamp_ && !stamp_->ns.empty()) ns = stamp_->ns;
-  hub_ = co_await lookout.identity(std::move(ns), pass_.host().executor.now() - oldest_look);
+  hub_ = co_await lookout.identity(std::move(ns), {pass_.host().executor.now() - oldest_look});
 }
 
 Task<> CopyRemoval::look_at_hub() {
   auto& family = pass_.family();
   const auto now = pass_.host().executor.now();
-  auto since = pass_.assignment() ? pass_.assignment()->made : family.brake()->since(*claim_);
+  auto since = pass_.assignment() ? pass_.assignment()->origin.seen
+                                  : HubLookout::Moment{family.brake()->since(*claim_)};
   const bool asks_of_crd = is_gone_ && may_be_custom(original_.kind);
   if (asks_of_crd) {
-    until_certain_ = since + discovery_lag - now;
-    if (until_certain_ <= 0s) since += discovery_lag - 1ns;
+    until_certain_ = since.time + discovery_lag - now;
+    if (until_certain_ <= 0s) since = {since.time + discovery_lag - 1ns};
   }
-  since = std::max(since, now - oldest_look);
+  if (since.time < now - oldest_look) since = {now - oldest_look};
 
   hub_ = co_await family.lookout().identity(hub_->ns, since);
   if (hub_->refusal) throw hub_->refusal->during("cannot tell whether the hub's namespace is being deleted");
@@ -103,9 +104,9 @@ Task<> CopyRemoval::look_at_hub() {
   } else {
     co_return;
   }
-  ongoing_ = true;
-  if (is_gone_ && grounds_ == Grounds::deliberate)
-    originals_->doubt_deletions(hub_->going ? original_.key.ns : "");
+  if (grounds_ != Grounds::deliberate) co_return;
+  grounds_ = Grounds::orphaned;
+  originals_->doubt_deletions(hub_->going ? original_.key.ns : "");
 }
 
 // The hub's cache may be behind whoever made the copy.
@@ -151,13 +152,13 @@ Task<bool> CopyRemoval::may_go() {
   claim_ = pass_.claim(target_, fmt::format("{} {}", original_.kind.name, original_.key.str()));
   co_await look_at_hub();
   if (hub_->provenance_of(target_) == Provenance::other_hub) co_return false;
-  const auto ruling =
-      family.brake()->rule(*claim_, {grounds_, *hub_, accident_, ongoing_, held_since(target_)});
+  const auto ruling = family.brake()->rule(*claim_, {grounds_, *hub_, accident_, held_since(target_)});
   if (ruling.held) {
     co_await hold(ruling);
     co_return false;
   }
   if (const auto wait = std::max(ruling.wait, until_certain_); wait > 0s) {
+    if (pass_.host().on_write_due) pass_.host().on_write_due(pass_.host().executor.now() + wait);
     // The rest of a receiver's work is done, and its rollout need not wait for the grace period.
     grounds_ == Grounds::orphaned ? pass_.come_back_after(wait) : pass_.put_off(wait);
     co_return false;

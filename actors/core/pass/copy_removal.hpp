@@ -38,7 +38,6 @@ class CopyRemoval {
   std::shared_ptr<Brake::Claim> claim_;
   std::shared_ptr<const HubIdentity> hub_;
   std::string accident_;
-  bool ongoing_ = false;
   Duration until_certain_{};
 };
 

@@ -45,6 +45,7 @@ Task<bool> is_kept_by_a_duplicate(Pass& pass, const Site& site, Object copy) {
     // A dry run cannot make the write that would tell.
     auto suspects = pass.host().dry_run ? std::vector<Twins::Suspect>() : twins.suspects(shard, copy);
     if (!suspects) {
+      if (pass.host().on_write_due) pass.host().on_write_due(pass.host().executor.now() + while_shards_start);
       pass.put_off(while_shards_start);
       co_return true;
     }

@@ -136,7 +136,8 @@ Task<> Pass::identify_hub_for(Kind kind, std::string ns) {
   const auto* originals = controller_.hub.find(kind);
   if (originals == nullptr) co_return;
   if (originals->cache && !originals->cache->namespaced()) ns.clear();
-  hub_identity_ = co_await family().lookout().identity(std::move(ns), started_ - identity_age_while_unknown);
+  hub_identity_ =
+      co_await family().lookout().identity(std::move(ns), {started_ - identity_age_while_unknown});
 }
 
 Task<Outcome> Pass::receive(Context& ctx) {
@@ -151,7 +152,7 @@ Task<Outcome> Pass::receive(Context& ctx) {
   hub_identity_ = co_await lookout.identity(ns, assignment_->origin_since);
   if (turn_.failures > 0 || hub_identity_->uid.empty()) {
     const auto age = turn_.failures > 0 ? identity_age_while_failing : identity_age_while_unknown;
-    hub_identity_ = (co_await attempt(lookout.identity(ns, started_ - age))).value_or(hub_identity_);
+    hub_identity_ = co_await lookout.refreshed(hub_identity_, age);
   }
 
   const auto outcome = co_await controller_.spec.receive(ctx, assignment_->parcel.work.get());

@@ -39,8 +39,8 @@ struct Host {
   Inspectors inspectors;
   /// Is called on any thread.
   std::function<void(const RehearsedWrite&)> on_dry_run;
-  /// Is told, on any thread, until when a write that keeps being undone is put off.
-  std::function<void(Instant due)> on_paced;
+  /// Is told, on any thread, until when a write is put off that needs no one's help to be made.
+  std::function<void(Instant due)> on_write_due;
   /// Closes every gate at once: dropping a manager takes its actors a moment.
   std::atomic<bool> killed = false;
 };

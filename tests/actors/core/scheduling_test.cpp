@@ -187,7 +187,10 @@ TEST_CASE_METHOD(Rig, "An object that cannot be decoded does not stop the others
   Lines listed;
   control([&](Context& ctx, const Gadget&) -> Task<Outcome> {
     listed.clear();
-    for (const auto& other : ctx.list<Gadget>()) listed.push_back(other.metadata.name);
+    const auto [items, unreadable] = ctx.try_list<Gadget>();
+    for (const auto& other : items) listed.push_back(other.metadata.name);
+    for (const auto& [object, error] : unreadable)
+      listed.push_back("unreadable " + std::string(object.name()));
     co_return done();
   });
   add_gadget("bad");
@@ -195,7 +198,7 @@ TEST_CASE_METHOD(Rig, "An object that cannot be decoded does not stop the others
   hub.patch(Gadget::kind, {.name = "bad"}, {{"spec", {{"size", "huge"}}}});
   start();
   CHECK(passes == Lines{"good"});
-  CHECK(listed == Lines{"good"});
+  CHECK(listed == Lines{"good", "unreadable bad"});
   CHECK_THAT(last_error(), Contains("spec.size"));
 }
 

@@ -130,7 +130,8 @@ TEST_CASE_METHOD(Rig, "A stray child wakes its owner, which can list its childre
   const OwnerReference owner{Gadget::kind.api_version, "Gadget", "g", gadget("g").metadata.uid, true};
   hub.create(ConfigMap{.metadata = {.name = "stray", .owner_references = {owner}}});
   calm();
-  CHECK(sim.take_write_lines() == Lines{"delete ConfigMap default/stray"});
+  CHECK(!config("stray"));
+  CHECK(config("bystander"));
 }
 
 TEST_CASE_METHOD(Rig, "Every pass is recorded with its cause, its writes and its outcome") {

@@ -106,9 +106,9 @@ TEST_CASE_METHOD(Mirror, "A delete leaves a line, a count and an Event") {
 }
 
 TEST_CASE_METHOD(Mirror, "A delete that is refused leaves no trace of having been made") {
+  hub.remove<Gadget>("g");
   const auto denial =
       hub.server().deny([](const sim::Write& write) { return write.verb == "delete" ? "no" : ""; });
-  hub.remove<Gadget>("g");
   start();
   calm();
   REQUIRE_THAT(last_error(), Contains("delete ConfigMap"));

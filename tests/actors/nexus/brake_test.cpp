@@ -144,6 +144,7 @@ TEST_CASE_METHOD(SimFleet, "A release covers only what was held when it was give
 
 TEST_CASE_METHOD(SimFleet, "What a restore of the hub has lost is held, even under the limit") {
   const bool restarts = GENERATE(false, true);
+  CAPTURE(restarts);
   auto& manager = start();
   sim.settle();
   const auto backup = hub.server().back_up();
@@ -153,6 +154,7 @@ TEST_CASE_METHOD(SimFleet, "What a restore of the hub has lost is held, even und
   hub.server().restore(*backup);
   manager.start();
   sim.advance(10min);
+  INFO(sim.trace());
   CHECK(held_on(sim.cluster("a")) == 10);
 }
 

@@ -40,7 +40,8 @@ void check_first_sync(Scenario& scenario, const Kind& kind, const std::string& s
       CHECK(json(source.metadata()["ownerReferences"]) == json("[" + reference_to(t) + "]"));
     for (const auto& copy : {t, s, c}) {
       CHECK(json(copy.metadata()["labels"]) == json(labels_of_hub("hub")));
-      CHECK_FALSE(copy.metadata()["annotations"]);
+      CHECK(std::ranges::distance(copy.metadata()["annotations"].members()) == 1);
+      CHECK(is_copy(copy));
       CHECK_FALSE(copy.metadata()["finalizers"]);
       CHECK_FALSE(copy["immutable"]);
       CHECK(is_written_by_nexus(copy));
@@ -197,7 +198,7 @@ CLUSTER_SCENARIO("Drift on a shard is undone, and what was added to the metadata
   EVENTUALLY(json(get(a, kinds::config_map, "c")["data"]) == json("colour: blue"));
   for (const auto& copy :
        {get(a, template_kind, "t"), get(a, kinds::secret, "s"), get(a, kinds::config_map, "c")})
-    CHECK(json(copy.metadata()["annotations"]) == json("note: mine"));
+    CHECK(copy.metadata()["annotations"]["note"].is("mine"));
 
   for (const auto& [kind, name] :
        {std::pair{kinds::secret, "s"}, {kinds::config_map, "c"}, {template_kind, "t"}}) {

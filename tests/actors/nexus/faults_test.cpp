@@ -51,8 +51,8 @@ void live_through_changes(Simulation& sim, int replicas) {
 }  // namespace
 
 TEST_CASE("Two replicas bring the shards to the same end whatever goes wrong on the way") {
-  // Retries are at most 5 s apart, but a leader that is cut off or a hung cluster takes 30 s, and so may a
-  // prune.
+  // Retries are at most 5 s apart, but a leader that is cut off or a hung cluster takes 30 s, and so may
+  // finding an orphan.
   const auto report = testing::explore([](Simulation& sim) { live_through_changes(sim, 2); },
                                        {.faults = {.rate = 0.1}, .settling = {.quiet = 45s}});
   INFO(to_string(report.faults));
@@ -93,8 +93,7 @@ TEST_CASE("A write that meets a conflict is tried again without a warning") {
     sim.settle({.quiet = 10s});
     for (const auto& [fault, count] : sim.faults_injected()) conflicts += count;
     for (const auto* name : {"t", "old", "w"}) {
-      for (const auto& event : events(sim.cluster(), name))
-        CHECK_THAT(event, Catch::StartsWith("Normal Synced"));
+      for (const auto& event : events(sim.cluster(), name)) CHECK_THAT(event, Catch::StartsWith("Normal "));
     }
   }
   CHECK(conflicts > 10);

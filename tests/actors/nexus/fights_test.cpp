@@ -9,13 +9,13 @@ using Catch::Contains;
 
 namespace {
 
-/// After a minute of fighting, how many writes the next five bring.
-std::size_t writes_in_five_minutes(testing::Simulation& sim) {
+/// After a minute of fighting, how many writes to that kind the next five bring.
+std::size_t writes_in_five_minutes(testing::Simulation& sim, const Kind& kind) {
   sim.advance(1min);
   sim.take_writes();
   sim.advance(5min);
   return static_cast<std::size_t>(std::ranges::count_if(
-      sim.take_writes(), [](const auto& write) { return write.kind != kinds::event && write.code < 300; }));
+      sim.take_writes(), [&](const auto& write) { return write.kind == kind && write.code < 300; }));
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ TEST_CASE("Two processes with different shards do not rewrite a status without p
   fleet.start();
   fleet.shard_names = {"a"};
   fleet.start();
-  CHECK(writes_in_five_minutes(fleet.sim) <= 22);
+  CHECK(writes_in_five_minutes(fleet.sim, template_kind) <= 22);
   CHECK_THAT(fleet.sim.logs(), Contains("a write is contested") && Contains("another process"));
 }
 
@@ -43,7 +43,7 @@ TEST_CASE_METHOD(SimFleet, "Algorithms that share a Secret do not take turns at 
     });
   });
   start();
-  CHECK(writes_in_five_minutes(sim) <= 11);
+  CHECK(writes_in_five_minutes(sim, kinds::secret) <= 11);
 
   edit(hub, kinds::secret, "s", "data: {one: Mg==}");
   sim.advance(100ms);

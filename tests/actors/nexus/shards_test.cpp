@@ -209,6 +209,11 @@ CLUSTER_SCENARIO("A shard with an odd name is listed by that name, and can have 
 SIMULATED_SCENARIO("Marks and conditions open as they have always been stored") {
   const Fleet fleet(scenario);
   const std::string labels = "labels: " + labels_of_hub("hub");
+  edit(fleet.hub, kinds::namespace_, scenario.ns(),
+       "metadata: {annotations: {troupe.internal/replaces: unstamped}}");
+  create(
+      fleet.a, template_kind, "stamped",
+      bare_template + "\nmetadata: {" + labels + ", annotations: {troupe.internal/hub: 'scenario/1234@5'}}");
   create(fleet.a, template_kind, "orphan", bare_template + "\nmetadata: {" + labels + "}");
   create(fleet.a, template_kind, "kept",
          bare_template + "\nmetadata: {" + labels +
@@ -223,7 +228,8 @@ SIMULATED_SCENARIO("Marks and conditions open as they have always been stored") 
        "status");
   fleet.start();
   EVENTUALLY(message(fleet.t()).ends_with("system:node"));
-  EVENTUALLY(!get(fleet.a, template_kind, "orphan"));
+  WITHIN(3min, !get(fleet.a, template_kind, "orphan"));
+  CHECK(get(fleet.a, template_kind, "stamped"));
   CHECK(get(fleet.a, template_kind, "kept"));
   const auto status = decode<nexus::SyncStatus>(fleet.t()["status"]);
   REQUIRE(status.conditions.size() == 2);
@@ -252,15 +258,19 @@ SIMULATED_SCENARIO("A kind that the hub does not serve is not pruned, and is syn
   const Fleet fleet(scenario, {});
   for (const auto* shard : {"a", "b"}) install_crds(scenario, shard);
   create(fleet.a, workgroup_kind, "orphan",
-         "metadata: {labels: " + labels_of_hub("hub") + "}\n" + workgroup_on_a);
+         "metadata: {labels: " + labels_of_hub("hub") +
+             ", annotations: " + stamp_of(fleet.hub, scenario.ns()) + "}\n" + workgroup_on_a);
   fleet.converge();
-  scenario.let_pass(2min);
+  scenario.let_pass(5min);
   CHECK(get(fleet.a, workgroup_kind, "orphan"));
 
   install_crds(scenario, "hub");
   create(fleet.hub, workgroup_kind, "w", workgroup_on_a);
   WITHIN(35s, state(get(fleet.hub, workgroup_kind, "w")) == ready);
-  WITHIN(35s, !get(fleet.a, workgroup_kind, "orphan"));
+  scenario.let_pass(5min);
+  CHECK(get(fleet.a, workgroup_kind, "orphan"));
+  follow_advice(fleet.hub, scenario.logs());
+  WITHIN(20s, !get(fleet.a, workgroup_kind, "orphan"));
 }
 
 SIMULATED_SCENARIO("A shard without the namespace fails, and the namespace is not created") {

@@ -84,7 +84,8 @@ void create_inheritance(const Fleet& fleet) {
 
 }  // namespace
 
-CLUSTER_SCENARIO("Taking over the original's objects writes nothing to the shards or to the status") {
+CLUSTER_SCENARIO(
+    "Taking over the original's objects stamps each copy in one write, and leaves the status alone") {
   const Fleet fleet(scenario);
   create_inheritance(fleet);
   fleet.start();
@@ -95,7 +96,11 @@ CLUSTER_SCENARIO("Taking over the original's objects writes nothing to the shard
   scenario.settle();
   auto writes = scenario.take_write_lines();
   std::erase_if(writes, [](const std::string& line) { return line.contains(" marker"); });
-  CHECK(writes == Lines{"hub: update ConfigMap c", "hub: update Secret s", "hub: update Secret tls"});
+  CHECK(writes == Lines{"a: update ConfigMap c", "a: update NexusAlgorithmTemplate t", "a: update Secret s",
+                        "a: update Secret tls", "b: update ConfigMap c", "b: update NexusAlgorithmTemplate t",
+                        "b: update Secret s", "b: update Secret tls", "hub: update ConfigMap c",
+                        "hub: update Secret s", "hub: update Secret tls"});
+  CHECK(get(fleet.a, template_kind, "t").generation() == 1);
   for (const auto* name : {"s", "tls"}) CHECK(owners(get(fleet.hub, kinds::secret, name)).empty());
 
   edit(fleet.hub, template_kind, "t", "spec: {command: other}");
@@ -140,7 +145,7 @@ CLUSTER_SCENARIO(
   }
 }
 
-TEST_CASE("Roles in one namespace are all the rights that Nexus needs", "[real]") {
+TEST_CASE("With no more than the original's Roles, Nexus does all but stamp and prune", "[real]") {
   NEEDS_CONTROL_PLANE();
   RealScenario scenario;
   const std::string group = "apiGroups: [science.sneaksanddata.com]";
@@ -160,8 +165,6 @@ TEST_CASE("Roles in one namespace are all the rights that Nexus needs", "[real]"
 
   Fleet fleet(scenario);
   fleet.options.adopt_sources = true;
-  create(fleet.a, workgroup_kind, "orphan",
-         "metadata: {labels: " + labels_of_hub("hub") + "}\n" + workgroup_on_a);
   fleet.converge();
   EVENTUALLY(contents(fleet.a) == Fleet::all_of_t());
   EVENTUALLY(owners(get(fleet.hub, kinds::secret, "s")) == Lines{"t"});
@@ -176,5 +179,5 @@ TEST_CASE("Roles in one namespace are all the rights that Nexus needs", "[real]"
     EVENTUALLY(contents(*shard).empty());
   }
   for (const auto& write : scenario.take_writes()) CHECK(write.code != 403);
-  CHECK_THAT(scenario.logs(), !Catch::Contains("forbidden", Catch::CaseSensitive::No));
+  CHECK_THAT(scenario.logs(), Catch::Contains("copies get no stamp"));
 }
