@@ -104,8 +104,10 @@ void Cache::listed(const std::string& scope, Store::Objects objects, std::string
   if (store_.size() == 0 && leads_.empty() && !anyone_cares()) {
     store_.fill(std::exchange(objects, {}));
   } else {
+    // The list that shows a restore is still of the era before it.
+    const auto cause = went_back || era != timeline_->era() ? Absence::Cause::lost : Absence::Cause::missed;
     for (const auto& key : store_.keys_not_in(objects, namespaced ? scope : "")) {
-      if (!we_know_better(key)) drop(key, went_back ? Absence::Cause::lost : Absence::Cause::missed);
+      if (!we_know_better(key)) drop(key, cause);
     }
   }
   while (!objects.empty()) {

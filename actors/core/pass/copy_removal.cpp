@@ -89,11 +89,11 @@ Task<> CopyRemoval::look_at_hub() {
   auto since = pass_.assignment() ? pass_.assignment()->origin.seen
                                   : HubLookout::Moment{family.brake()->since(*claim_)};
   const bool asks_of_crd = is_gone_ && may_be_custom(original_.kind);
-  if (asks_of_crd) {
+  if (asks_of_crd && grounds_ == Grounds::deliberate) {
     until_certain_ = since.time + discovery_lag - now;
     if (until_certain_ <= 0s) since = {since.time + discovery_lag - 1ns};
   }
-  if (since.time < now - oldest_look) since = {now - oldest_look};
+  if (grounds_ == Grounds::orphaned || since.time < now - oldest_look) since = {now - oldest_look};
 
   hub_ = co_await family.lookout().identity(hub_->ns, since);
   if (hub_->refusal) throw hub_->refusal->during("cannot tell whether the hub's namespace is being deleted");

@@ -154,7 +154,6 @@ TEST_CASE_METHOD(SimFleet, "What a restore of the hub has lost is held, even und
   hub.server().restore(*backup);
   manager.start();
   sim.advance(10min);
-  INFO(sim.trace());
   CHECK(held_on(sim.cluster("a")) == 10);
 }
 

@@ -55,15 +55,18 @@ TEST_CASE_METHOD(Scripted, "A page that is not a whole list is an error, not an 
   CHECK_THAT(listed.error().what(), Catch::Contains("not a list"));
 }
 
-TEST_CASE_METHOD(Scripted, "A path that is not served is never read as a missing object") {
-  server.on_request = [](Exchange& request) {
-    request.answer(HttpResponse{404, {}, "404 page not found\n"});
-  };
-  CHECK(start(client->get(config_map, {"ns", "a"})).error().kind() == ErrorKind::unserved);
-  CHECK_FALSE(client->discovery().known(config_map));
+TEST_CASE_METHOD(Scripted, "A gateway's 404 is neither a missing object nor a missing kind") {
+  const std::string body = GENERATE("404 page not found\n",
+                                    R"({"kind":"Status","reason":"NotFound","details":{"name":"c-m-x7"}})");
+  server.on_request = [&](Exchange& request) { request.answer(HttpResponse{404, {}, body}); };
   const Write removal{
       .verb = Verb::remove, .kind = config_map, .key = {"ns", "a"}, .body = delete_options("u")};
-  CHECK(start(client->write(removal)).error().kind() == ErrorKind::unserved);
+  for (const Error& error :
+       {start(client->get(config_map, {"ns", "a"})).error(), start(client->write(removal)).error()}) {
+    CHECK(error.status().code == 404);
+    CHECK_FALSE(error.not_found());
+  }
+  CHECK(client->discovery().known(config_map));
 }
 
 TEST_CASE_METHOD(Scripted, "A write whose reply cannot be read has an unknown outcome") {

@@ -47,7 +47,8 @@ TEST_CASE_METHOD(Discovering, "An older server is asked about just the group ver
   server.next().ok(listing);
   auto& request = server.next();
   CHECK(request.path() == path);
-  request.ok(R"({"resources":[{"name":"geese/status","kind":"Goose","namespaced":true},
+  request.ok(
+      R"({"kind":"APIResourceList","resources":[{"name":"geese/status","kind":"Goose","namespaced":true},
                               {"name":"geese","kind":"Goose","namespaced":true}]})");
   CHECK(resolved.get()->path("ns") == path + "/namespaces/ns/geese");
   CHECK(resolved.get()->has_status);
@@ -72,9 +73,10 @@ TEST_CASE_METHOD(Discovering, "A dead aggregated API neither fails nor delays ot
 TEST_CASE_METHOD(Discovering, "A kind that arrives late is found, and misses ask at most once a second") {
   auto miss = resolve(goose);
   server.next().answer(HttpResponse{200, {{"ETag", "\"1\""}}, no_groups});
+  server.next().answer(HttpResponse{404, {}, "404 page not found"});
   CHECK(miss.error().kind() == ErrorKind::unserved);
   CHECK(resolve(goose).error().kind() == ErrorKind::unserved);
-  CHECK(server.exchanges.size() == 1);
+  CHECK(server.exchanges.size() == 2);
 
   executor.advance(1s);
   auto unchanged = resolve(goose);
@@ -89,11 +91,21 @@ TEST_CASE_METHOD(Discovering, "A kind that arrives late is found, and misses ask
   CHECK(hit.get()->plural == "geese");
 }
 
+TEST_CASE_METHOD(Discovering,
+                 "A server that is still starting, or a gateway before one group, proves no kind missing") {
+  const auto [listing, code] =
+      GENERATE(table<std::string, int>({{no_groups, 503}, {no_groups, 403}, {aggregated, 404}}));
+  auto resolved = resolve(node_metrics);
+  server.next().ok(listing);
+  server.next().answer(HttpResponse{code, {}, "not now"});
+  CHECK(resolved.error().status().code == code);
+}
+
 TEST_CASE_METHOD(Discovering, "A server that is not Kubernetes is an error, not a missing kind") {
   auto resolved = resolve(goose);
   server.next().answer(GENERATE(HttpResponse{404, {}, "not found"}, HttpResponse{200, {}, R"({"hello":1})"},
                                 HttpResponse{200, {}, "<html>Sign in</html>"}));
-  CHECK(resolved.error().kind() == ErrorKind::general);
+  CHECK(resolved.error().kind() != ErrorKind::unserved);
   CHECK_THAT(resolved.error().what(), Catch::Contains("check the server's URL"));
 }
 

@@ -193,9 +193,23 @@ TEST_CASE_METHOD(Listing, "Start-up outlasts a server whose storage is initialis
 }
 
 TEST_CASE_METHOD(Listing, "A kind that vanishes is reported, and listed again when it is back") {
-  sync().answer(HttpResponse{404, {}, "404 page not found"});
+  auto& watch = sync();
+  server.serves_discovery = false;
+  watch.answer(HttpResponse{404, {}, "404 page not found"});
+  server.next().ok(R"({"kind":"APIGroupDiscoveryList","items":[]})");
+  server.next().answer(HttpResponse{404, {}, "404 page not found"});
+  server.serves_discovery = true;
   expect_list().ok(list_json(30));
   CHECK(seen() == Lines{"listed a", "unserved", "listed"});
+}
+
+TEST_CASE_METHOD(Listing, "A 404 for a kind that discovery lists is trouble, and empties nothing") {
+  sync().answer(HttpResponse{404, {}, "404 page not found"});
+  auto& probe = expect_probe();
+  CHECK_THAT(sink.current_trouble(), Catch::Contains("404"));
+  probe.ok(list_json(10));
+  expect_watch_from(10);
+  CHECK(seen() == Lines{"listed a"});
 }
 
 TEST_CASE_METHOD(Listing, "A cancelled reflector closes its watch, and carries on where it was") {

@@ -193,6 +193,31 @@ TEST_CASE("a plain kind's CRD has default names and no subresources") {
         "properties": {"apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"}}}}}]}})"));
 }
 
+struct NewPort {
+  static inline const Kind kind{"test.example.com/v2", "Port"};
+  Metadata metadata;
+  std::string spec;
+};
+TROUPE_FIELDS(NewPort, metadata, spec)
+
+struct OldPort {
+  static inline const Kind kind{"test.example.com/v1", "Port"};
+  Metadata metadata;
+  int spec = 0;
+
+  static void crd(CrdOptions& c) { c.conversion = {.ns = "shop", .service = "convert"}; }
+};
+TROUPE_FIELDS(OldPort, metadata, spec)
+
+TEST_CASE("versions with different schemas are refused unless the stored one names a conversion webhook") {
+  CHECK_THROWS_WITH((crd_for<NewPort, OldPort>()),
+                    Contains("v2 and v1 differ at .spec") && Contains("webhook"));
+  CHECK(crd_for<OldPort, NewPort>()["spec"]["conversion"] ==
+        parse_json(R"({"strategy": "Webhook", "webhook": {
+    "conversionReviewVersions": ["v1"],
+    "clientConfig": {"service": {"namespace": "shop", "name": "convert", "path": "/convert", "port": 443}}}})"));
+}
+
 TEST_CASE("declarations that cannot make one CRD are refused") {
   CHECK_THROWS_WITH((crd_for<Gadget, Policy>()), Contains("Policy is not a version of it"));
   CHECK_THROWS_WITH((crd_for<Policy, Policy>()), Contains("v1 is declared twice"));

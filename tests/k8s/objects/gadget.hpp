@@ -137,10 +137,11 @@ TROUPE_FIELDS(Gadget, metadata, spec, status)
 struct OldGadget {
   static inline const Kind kind{.api_version = "test.example.com/v1", .name = "Gadget"};
   Metadata metadata;
-  Json spec;
+  GadgetSpec spec;
+  GadgetStatus status;
 
   static void crd(CrdOptions& c) { c.deprecation_warning = "gadgets have moved to v2"; }
 };
-TROUPE_FIELDS(OldGadget, metadata, spec)
+TROUPE_FIELDS(OldGadget, metadata, spec, status)
 
 }  // namespace gadgets
