@@ -161,6 +161,8 @@ Config load_config(const Options& options, std::string_view user_text) {
   Config config;
   read_service(Loose(merged), options, config);
   read_pods(Loose(merged), config);
+  (options.defaults ? config.layers : config.missing_layers).insert(defaults_name);
+  (trim(user_text).empty() ? config.missing_layers : config.layers).insert(user_config_name);
   return config;
 }
 

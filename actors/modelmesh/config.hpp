@@ -1,6 +1,7 @@
 // The original's configuration: built-in values, under its defaults file, under the user's ConfigMap.
 #pragma once
 
+#include <set>
 #include <utility>
 
 #include <troupe/actors/modelmesh/options.hpp>
@@ -73,6 +74,11 @@ struct Config {
   std::vector<std::pair<std::string, std::string>> mesh_variables;
   StringMap pod_labels;
   StringMap pod_annotations;
+
+  /// The defaults and the user's own, by the names of their ConfigMaps: those that it was made from, and
+  /// those that are absent or empty though nobody was seen to delete them.
+  std::set<std::string> layers;
+  std::set<std::string> missing_layers;
 
   bool operator==(const Config&) const = default;
 };

@@ -66,9 +66,7 @@ class Declaration {
       : setup_(std::move(setup)), family_("modelmesh", family_options(*setup_)) {}
 
   Family family() && {
-    add("modelmesh-config", reload_config)
-        .start_with({setup_->ns, user_config_name})
-        .reads(kinds::config_map, {.ns = setup_->ns, .name = user_config_name});
+    declare_namespaces();
     declare_service();
     declare_runtimes();
     declare_models();
@@ -94,6 +92,23 @@ class Declaration {
 
   View secrets() const { return {.live = !setup_->watch_secrets}; }
 
+  void declare_namespaces() {
+    auto& config = add("modelmesh-config", reload_config);
+    config.start_with({setup_->ns, user_config_name})
+        .reads(kinds::config_map, {.ns = setup_->ns, .name = user_config_name});
+    auto& space = for_each_namespace("modelmesh-namespace", reconcile_namespace);
+    space.reads(kinds::service, of_the_mesh);
+    if (!setup_->cluster_scope) return;
+    config.reads(kinds::namespace_, {.live = true});
+    space.reads(kinds::deployment, of_the_mesh)
+        .reads(kinds::horizontal_pod_autoscaler)
+        .reads(kinds::config_map, {.name = constraints_name})
+        .reads(kinds::secret, secrets());
+    for (const auto& kind : {kinds::service, kinds::deployment, kinds::horizontal_pod_autoscaler,
+                             kinds::config_map, kinds::secret})
+      space.writes(kind, Writes::remove);
+  }
+
   void declare_service() {
     auto& service = for_each_namespace("service", reconcile_service);
     service.reads(kinds::service, of_the_mesh).writes(kinds::service, replacing);
@@ -114,12 +129,13 @@ class Declaration {
   void declare_runtimes() {
     auto& set = for_each_namespace("servingruntime-set", reconcile_runtime_set);
     set.reads(runtime_kind)
+        .reads(kinds::deployment, of_the_mesh)
         .reads(kinds::config_map, {.name = constraints_name})
         .writes(kinds::config_map, replacing)
         .reads(kinds::secret, secrets());
     if (setup_->cluster_scope) set.writes(kinds::secret, replacing);
 
-    // A Deployment leads to its runtime also in a namespace that was disabled while the controller was down.
+    // A Deployment leads to its runtime also if that left the namespace's set while the controller was down.
     const auto its_runtime = [](const Object& deployment) {
       const auto name = deployment.controller()["name"].string();
       return name.empty() ? std::vector<Key>() : std::vector{Key{std::string(deployment.ns()), name}};
@@ -133,6 +149,9 @@ class Declaration {
         .reads(kinds::persistent_volume_claim, {.projection = {"metadata.name"}})
         .reads(kinds::config_map, {.live = true})
         .reads(kinds::secret, secrets());
+    for (const auto& source : setup_->sources) {
+      if (const auto kind = source->kind()) runtime.reads(*kind, view_of(*kind));
+    }
     if (setup_->cluster_scope) runtime.reads(kinds::namespace_, labels_only);
     if (!setup_->cluster_runtimes) return;
     set.reads(cluster_runtime_kind, if_served);

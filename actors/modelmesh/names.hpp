@@ -18,12 +18,18 @@ inline constexpr auto controller_name = "modelmesh-controller";
 /// Of its Deployments: the name of its program, or of the library that writes them.
 inline const std::vector<std::string> original_field_managers{"manager", "manifestival"};
 inline constexpr auto user_config_name = "model-serving-config";
+inline constexpr auto defaults_name = "model-serving-config-defaults";
 inline constexpr auto constraints_name = "tc-config";
 inline constexpr auto default_etcd_secret = "model-serving-etcd";
 inline constexpr auto etcd_secret_key = "etcd_connection";
 
+inline constexpr auto enabled_label = "modelmesh-enabled";
 inline constexpr auto service_label = "modelmesh-service";
 inline constexpr auto managed_by_label = "app.kubernetes.io/managed-by";
+
+/// Ours, on the Service: the namespace of the controller that serves it, and the layers of its configuration.
+inline constexpr auto served_by_annotation = "modelmesh-controller/served-by";
+inline constexpr auto configured_by_annotation = "modelmesh-controller/configured-by";
 
 /// The owner of a Predictor's model in the mesh, and of a model that names none.
 inline constexpr auto predictor_source_id = "ksp";

@@ -20,9 +20,9 @@ struct Start {
   bool locks_for_life = false;
 
   Task<Family> operator()(Client& hub, std::function<void()> stand_by) const {
-    // Beside other families a bad configuration is waited out, and the family says for what.
-    if (alone) co_await check_start(hub, options);
     const auto fitted = co_await fit_to_cluster(hub, options, environment);
+    // Beside other families a bad configuration is waited out, and the family says for what.
+    if (alone) co_await check_start(hub, fitted);
     if (locks_for_life) {
       stand_by();
       co_await lead_for_life(hub, {options.ns, value_of(environment, "POD_NAME")});

@@ -30,37 +30,33 @@ std::string deployment_of(std::string_view pod) {
   return std::string(pod);
 }
 
-/// Waits out a server's bad moment: taking that for a missing kind would scale the kind's runtimes to zero.
+/// Waits, unready, for an answer that proves something: a refusal says nothing about what is there.
 Task<Result<std::optional<Object>>> ask(Client& client, Kind kind, Key key) {
-  for (;; co_await sleep_for(poll)) {
+  for (std::string last_problem;; co_await sleep_for(poll)) {
     auto found = co_await attempt(client.get(kind, key));
-    if (found) co_return found;
-    const auto& error = found.error();
-    const int code = error.status().code;
-    if (!error.no_answer() && code != 401 && code != 429 && code < 500) co_return found;
-    log::warn("cannot reach the cluster; retrying", {{"error", error.what()}});
+    if (found || found.error().kind() == ErrorKind::unserved) co_return found;
+    if (std::exchange(last_problem, found.error().what()) != found.error().what())
+      log::warn("cannot read what is needed to start; retrying",
+                {{"kind", kind.name}, {"error", last_problem}});
   }
 }
 
-/// Why the kind cannot be read, if it cannot.
-Task<std::optional<Error>> obstacle_to_reading(Client& client, Kind kind, std::string ns) {
-  const auto found = co_await ask(client, std::move(kind), {std::move(ns), "any"});
-  if (found) co_return std::nullopt;
-  if (found.error().kind() != ErrorKind::unserved && found.error().status().code != 403)
-    throw Error(found.error());
-  co_return found.error();
+Task<std::optional<Object>> read_config_map(Client& client, Key key) {
+  const auto found = co_await ask(client, kinds::config_map, std::move(key));
+  if (!found) throw Error(found.error());
+  co_return *found;
 }
 
-/// `setting` is the variable's value: "true", "false", or anything else for "if it can be read".
-Task<bool> is_usable(Client& client, Kind kind, std::string ns, std::string name, std::string setting) {
-  if (setting == "false") co_return false;
-  const auto obstacle = co_await obstacle_to_reading(client, kind, std::move(ns));
-  if (obstacle && setting == "true")
-    throw obstacle->during(fmt::format("{} is true, but {} cannot be read", name, kind.name));
-  if (obstacle)
-    log::info("a kind cannot be read, so it is not watched",
-              {{"kind", kind.name}, {"reason", obstacle->what()}});
-  co_return !obstacle;
+/// In namespace scope a Role cannot grant them, so a refusal is an obstacle only if pods of one run there.
+Task<bool> needs_cluster_runtimes(Client& client, std::string ns) {
+  const auto probe = co_await attempt(client.get(cluster_runtime_kind, {.name = "any"}));
+  if (probe) co_return true;
+  for (;; co_await sleep_for(poll)) {
+    const auto deployments =
+        co_await attempt(client.list({.kind = kinds::deployment, .ns = ns, .label_selector = service_label}));
+    if (deployments) co_return std::ranges::any_of(*deployments, is_of_cluster_runtime);
+    log::warn("cannot read what is needed to start; retrying", {{"error", deployments.error().what()}});
+  }
 }
 
 /// An evicted pod keeps its lock until someone deletes it.
@@ -102,30 +98,37 @@ Options options_from(const StringMap& environment, std::string_view pod_namespac
   options.cluster_runtimes =
       variable(environment, "ENABLE_CSR_WATCH", options.cluster_scope ? "" : "false") != "false";
   options.watch_secrets = variable(environment, "ENABLE_SECRET_WATCH") != "false";
+  options.service_monitors = variable(environment, "ENABLE_SERVICE_MONITOR_WATCH") != "false";
   return options;
 }
 
 Task<> check_start(Client& client, Options options) {
-  const auto config_map = co_await ask(client, kinds::config_map, {options.ns, user_config_name});
-  if (!config_map) throw Error(config_map.error());
+  const auto config_map = co_await read_config_map(client, {options.ns, user_config_name});
   try {
-    load_config(options, user_config_text(*config_map));
+    load_config(options, user_config_text(config_map));
   } catch (const Error& error) {
     throw error.during("the configuration is bad");
   }
   if (!options.cluster_scope) co_return;
-  if (const auto obstacle = co_await obstacle_to_reading(client, kinds::namespace_, ""))
-    throw obstacle->during("cluster scope needs the right to get Namespaces; or set NAMESPACE_SCOPE=true");
+  const auto home = co_await attempt(client.get(kinds::namespace_, {.name = options.ns}));
+  if (!home && home.error().status().code == 403)
+    log::error("cluster scope waits for the right to read Namespaces; or set NAMESPACE_SCOPE=true");
 }
 
 Task<Options> fit_to_cluster(Client& client, Options options, StringMap environment) {
-  const auto usable = [&](const Kind& kind, const std::string& ns, const std::string& name) {
-    return is_usable(client, kind, ns, name, variable(environment, name));
-  };
-  options.inference_services = co_await usable(inference_service_kind, options.ns, "ENABLE_ISVC_WATCH");
-  options.cluster_runtimes = co_await usable(cluster_runtime_kind, "", "ENABLE_CSR_WATCH");
-  options.watch_secrets = co_await usable(kinds::secret, options.ns, "ENABLE_SECRET_WATCH");
-  options.service_monitors = co_await usable(service_monitor_kind, options.ns, "");
+  for (const auto& [kind, name] : {std::pair(inference_service_kind, "ENABLE_ISVC_WATCH"),
+                                   std::pair(cluster_runtime_kind, "ENABLE_CSR_WATCH")}) {
+    if (variable(environment, name) != "true") continue;
+    if (const auto found = co_await ask(client, kind, {options.ns, "any"}); !found)
+      throw found.error().during(fmt::format("{} is true, but {} cannot be read", name, kind.name));
+  }
+  if (!options.cluster_scope && variable(environment, "ENABLE_CSR_WATCH") != "false" &&
+      !options.cluster_runtimes)
+    options.cluster_runtimes = co_await needs_cluster_runtimes(client, options.ns);
+  if (options.defaults) co_return options;
+  // No pod can mount it from another namespace.
+  if (const auto map = co_await read_config_map(client, {options.ns, defaults_name}))
+    options.defaults = (*map)["data"]["config-defaults.yaml"].string();
   co_return options;
 }
 

@@ -13,9 +13,11 @@ namespace troupe::modelmesh {
 /// The options that the original's variables give. Throws ErrorKind::usage for a namespace that is none.
 Options options_from(const StringMap& environment, std::string_view pod_namespace);
 
-/// Throws Error if the configuration is bad, or if the scope demands a kind that cannot be read.
+// Both wait while the cluster refuses what they ask.
+/// Throws Error if the configuration is bad.
 Task<> check_start(Client& client, Options options);
-/// Turns off each optional kind that cannot be read. Throws Error if a variable demands it.
+/// Adds the defaults from their ConfigMap if no file gave them, and in namespace scope the cluster's runtimes
+/// if they are readable or in use. Throws Error if a variable demands a kind that is not served.
 Task<Options> fit_to_cluster(Client& client, Options options, StringMap environment);
 
 /// Waits until this pod owns the ConfigMap that is the lock. It is free again once the pod is gone.

@@ -117,6 +117,46 @@ Json model_status(const PredictorStatus& status) {
   return model;
 }
 
+/// Sets the named members of `target` as `ours` has or lacks them, and keeps the others.
+void set_members(Json& target, const Json& ours, std::initializer_list<const char*> names) {
+  if (!target.is_object()) target = Json::object();
+  for (const auto* name : names) {
+    target.erase(name);
+    if (ours.contains(name)) target[name] = ours[name];
+  }
+}
+
+void set_condition(Json& status, std::string_view type, bool holds, Time now) {
+  const Json wanted{
+      {"type", type}, {"status", holds ? "True" : "False"}, {"lastTransitionTime", format_time(now)}};
+  auto& conditions = status["conditions"];
+  if (!conditions.is_array()) conditions = Json::array();
+  for (auto& condition : conditions) {
+    if (!condition.is_object() || condition.value("type", Json()) != wanted["type"]) continue;
+    if (condition["status"] != wanted["status"] || !condition.contains("lastTransitionTime"))
+      condition = wanted;
+    return;
+  }
+  conditions.push_back(wanted);
+}
+
+/// KServe runs a transformer or an explainer in front of the predictor.
+bool has_other_components(JsonView stored) {
+  return stored["components"]["transformer"] || stored["components"]["explainer"] ||
+         status_condition(stored, "TransformerReady") || status_condition(stored, "ExplainerReady");
+}
+
+/// What Ready must become where it sums up KServe's conditions too; nothing to leave it.
+std::optional<bool> shared_readiness(JsonView stored, bool available) {
+  const auto ready = status_condition(stored, "Ready");
+  if (!available) return ready["status"].is("True") ? std::optional(false) : std::nullopt;
+  const auto others_hold = std::ranges::all_of(stored["conditions"].elements(), [](JsonView each) {
+    return each["type"].is("Ready") || each["type"].is("PredictorReady") || each["status"].is("True");
+  });
+  // One with a reason is KServe's verdict.
+  return others_hold && !ready["reason"] ? std::optional(true) : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Model> model_of_inference_service(const Object& service) {
@@ -132,21 +172,23 @@ std::optional<Model> model_of_inference_service(const Object& service) {
 }
 
 Json inference_service_status(const PredictorStatus& status, JsonView stored, Time now) {
-  Json next{{"modelStatus", model_status(status)}};
-  const auto* ready = status.available ? "True" : "False";
-  for (const auto* type : {"PredictorReady", "Ready"}) {
-    const auto before = status_condition(stored, type);
-    const bool stands = before["status"].is(ready) && before["lastTransitionTime"];
-    next["conditions"].push_back(
-        {{"type", type},
-         {"status", ready},
-         {"lastTransitionTime", stands ? before["lastTransitionTime"].string() : format_time(now)}});
-  }
-  if (!status.available) return next;
-  next["url"] = status.grpc_endpoint;
-  auto& urls =
-      next["components"]["predictor"] = {{"url", status.grpc_endpoint}, {"grpcUrl", status.grpc_endpoint}};
-  if (!status.http_endpoint.empty()) urls["restUrl"] = status.http_endpoint;
+  auto next = stored.is_object() ? parse_json(stored.text()) : Json::object();
+  set_members(next["modelStatus"], model_status(status),
+              {"transitionStatus", "states", "copies", "lastFailureInfo"});
+  const bool shared = has_other_components(stored);
+  set_condition(next, "PredictorReady", status.available, now);
+  if (const auto ready = shared ? shared_readiness(stored, status.available) : status.available)
+    set_condition(next, "Ready", *ready, now);
+
+  auto urls = Json::object();
+  if (status.available) urls = {{"url", status.grpc_endpoint}, {"grpcUrl", status.grpc_endpoint}};
+  if (status.available && !status.http_endpoint.empty()) urls["restUrl"] = status.http_endpoint;
+  if (!shared) set_members(next, urls, {"url"});
+  auto& components = next["components"];
+  if (!components.is_object()) components = Json::object();
+  set_members(components["predictor"], urls, {"url", "grpcUrl", "restUrl"});
+  if (components["predictor"].empty()) components.erase("predictor");
+  if (components.empty()) next.erase("components");
   return next;
 }
 

@@ -13,7 +13,7 @@ inline constexpr std::array frameworks{"xgboost", "lightgbm", "sklearn", "tensor
 
 /// Nothing unless its annotation asks for ModelMesh.
 std::optional<Model> model_of_inference_service(const Object& service);
-/// The whole of its next status. `stored` gives the times of conditions that have not flipped.
+/// `stored`, with the predictor's fields set from `status`. The rest is KServe's.
 Json inference_service_status(const PredictorStatus& status, JsonView stored, Time now);
 
 }  // namespace troupe::modelmesh

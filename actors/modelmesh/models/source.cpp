@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/modelmesh/models/inference_service.hpp>
@@ -11,16 +10,15 @@ class ObjectSource : public PredictorSource {
  public:
   std::optional<Model> get(Context& ctx, const Key& key) const override {
     const auto object = ctx.get(*kind(), key);
-    // Or a CRD that is away for a moment would have every model deleted.
-    if (!object && !ctx.serves(*kind()))
-      throw Error(ErrorKind::terminal, fmt::format("the cluster no longer serves {}", kind()->name));
     return object ? read(*object) : std::nullopt;
   }
 
   void for_each(Context& ctx, const std::string& ns,
                 const std::function<void(const Model&)>& visit) const override {
     const auto visit_object = [&](const Object& object) {
-      if (const auto model = read(object)) visit(*model);
+      const auto model =
+          object.partial() ? Model{.problem = "it is too large or too deep", .origin = object} : read(object);
+      if (model) visit(*model);
     };
     ctx.for_each(*kind(), visit_object, {.ns = ns});
   }
@@ -41,12 +39,16 @@ class Predictors final : public ObjectSource {
  private:
   std::optional<Model> read(const Object& object) const override {
     Model model{.terminating = object.terminating(), .origin = object};
-    try {
-      if (const auto status = object["status"]) model.status = decode<PredictorStatus>(status);
-      if (const auto spec = object["spec"]) model.spec = decode<PredictorSpec>(spec);
-    } catch (const Error& error) {
-      model.problem = error.what();
-    }
+    const auto read_part = [&]<class Part>(const char* name, Part& part) {
+      try {
+        if (const auto stored = object[name]) part = decode<Part>(stored);
+      } catch (const Error& error) {
+        model.problem = error.what();
+      }
+    };
+    // Apart, since the spec keeps its runtime up whatever the status holds.
+    read_part("status", model.status);
+    read_part("spec", model.spec);
     return model;
   }
 };

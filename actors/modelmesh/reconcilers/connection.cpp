@@ -133,11 +133,11 @@ Task<> watch_etcd(Context& ctx, const Setup& setup, const Config& config) {
 
 Task<Outcome> connect_mesh(Context& ctx, const Setup& setup) {
   const auto& ns = ctx.key().name;
-  const auto config = configs.read(ctx, "");
-  if (!config) co_return done();
-  if (!service_owner(ctx, setup, ns) || !is_enabled(ctx, setup, ns)) {
+  const auto config = served.read(ctx, ns);
+  if (!config || !service_owner(ctx, setup, ns)) {
     meshes.publish(ctx, ns, std::nullopt);
-    co_return forget();
+    ctx.state<Watches>() = {};
+    co_return until_served(ctx, setup, ns);
   }
 
   const auto before = meshes.peek(ctx, ns);

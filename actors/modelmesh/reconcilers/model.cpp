@@ -2,6 +2,7 @@
 
 #include <troupe/actors/modelmesh/models/registration.hpp>
 #include <troupe/actors/modelmesh/reconcilers/reconcilers.hpp>
+#include <troupe/actors/modelmesh/reconcilers/reprieve.hpp>
 
 namespace troupe::modelmesh {
 namespace {
@@ -22,6 +23,7 @@ class ModelPass {
   Task<Outcome> run() {
     const auto model = source_.get(ctx_, ctx_.key());
     if (!model) co_return co_await unregister();
+    ctx_.state<Reprieve>() = {};
     const auto problem = model->problem.empty() ? problem_with(model->spec) : model->problem;
     if (!problem.empty()) co_return co_await report_invalid(*model, problem);
     if (!mesh_) co_return done();
@@ -46,6 +48,9 @@ class ModelPass {
   Task<Outcome> unregister() {
     // If the namespace gets a mesh later, the first list of its keys in etcd brings this one back.
     if (!mesh_) co_return forget();
+    if (const auto kind = source_.kind(); kind && !ctx_.get(*kind, ctx_.key())) {
+      if (const auto wait = co_await ctx_.state<Reprieve>().left(ctx_, *kind)) co_return after(*wait);
+    }
     if (mesh_->has_no_pods()) co_return done();
     if (ctx_.dry_run() && (co_await ask_status()).target_id.empty()) co_return forget();
     if (const auto reply = co_await call({"deleteVModel"}, delete_vmodel_method, to_wire(vmodel_)))

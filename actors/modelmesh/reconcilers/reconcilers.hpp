@@ -20,6 +20,8 @@ std::string controller_of(const PredictorSource& source);
 Task<Outcome> reload_config(Context& ctx, const Setup& setup);
 
 // For each namespace:
+/// Lets the passes below serve it, or tears its mesh down.
+Task<Outcome> reconcile_namespace(Context& ctx, const Setup& setup);
 /// The Service and its ServiceMonitor.
 Task<Outcome> reconcile_service(Context& ctx, const Setup& setup);
 /// The client of its mesh, and the watches of its keys in etcd.
@@ -33,7 +35,8 @@ Task<Outcome> reconcile_runtime(Context& ctx, const Setup& setup);
 Task<Outcome> reconcile_model(Context& ctx, const Setup& setup, const PredictorSource& source);
 
 // For the passes above.
-bool is_enabled(Context& ctx, const Setup& setup, const std::string& ns);
+/// Ends a pass for a namespace that is not served.
+Outcome until_served(Context& ctx, const Setup& setup, const std::string& ns);
 /// What owns its Service: the Namespace, or in namespace scope the controller's Deployment.
 std::optional<Object> service_owner(Context& ctx, const Setup& setup, const std::string& ns);
 Task<std::optional<Secret>> find_secret(Context& ctx, const Setup& setup, Key key);
@@ -41,5 +44,13 @@ Task<std::optional<Secret>> find_secret(Context& ctx, const Setup& setup, Key ke
 Task<Secret> require_secret(Context& ctx, const Setup& setup, Key key);
 /// Ends a pass that has read Secrets. Without a watch, it looks at them again after a while.
 Outcome done_with_secrets(const Setup& setup);
+/// Removes tc-config and the copy of the etcd Secret from that Secret's namespace, if they are ours.
+Task<> remove_shared_mounts(Context& ctx, const Setup& setup, Key etcd_secret, std::string reason);
+
+/// Fails the pass, and records one Warning Event however often that is retried.
+[[noreturn]] void refuse(Context& ctx, const Object& regarding, std::string reason,
+                         const std::string& problem, ErrorKind kind = ErrorKind::general);
+/// The same, for someone else's object that has the name of one of ours.
+[[noreturn]] void refuse_foreign(Context& ctx, const Object& object);
 
 }  // namespace troupe::modelmesh

@@ -22,6 +22,16 @@ Json service_spec(const Config& config) {
   return spec;
 }
 
+/// What later terms know this mesh by.
+Json marked(Json service, const Setup& setup, const Config& config) {
+  auto& annotations = service["metadata"]["annotations"];
+  annotations[served_by_annotation] = setup.ns;
+  annotations.erase(configured_by_annotation);
+  if (!config.layers.empty())
+    annotations[configured_by_annotation] = fmt::format("{}", fmt::join(config.layers, ","));
+  return service;
+}
+
 Json restored(const Object& live, const Config& config) {
   auto service = live.tree();
   auto spec = service_spec(config);
@@ -34,30 +44,32 @@ Json restored(const Object& live, const Config& config) {
 }
 
 /// Empty while the old one is on its way out.
-Task<Object> ensure_service(Context& ctx, const Config& config, const Key& key, const Object& owner) {
+Task<Object> ensure_service(Context& ctx, const Setup& setup, const Config& config, const Object& owner) {
+  const Key key{ctx.key().name, config.service};
   auto live = ctx.get(kinds::service, key);
   // One that has lost its label is not in the cache.
   if (!live) live = co_await ctx.fetch(kinds::service, key);
   if (!live) {
     auto service = owned_object(kinds::service, key, service_labels(config.service), owner);
     service["spec"] = service_spec(config);
-    co_return co_await ctx.create(service);
+    co_return co_await ctx.create(marked(std::move(service), setup, config));
   }
-  if (!live->label(service_label) && !live->controller()["uid"].is(owner.uid()))
-    throw Error(fmt::format("the Service {} already exists and was not made by this controller", key.str()));
+  if (!is_mesh_service(*live) && !live->controller()["uid"].is(owner.uid())) refuse_foreign(ctx, *live);
   if (!live->terminating() && (*live)["spec"]["clusterIP"].is("None") == config.headless)
-    co_return co_await ctx.update(*live, restored(*live, config));
-  co_await ctx.remove(*live);
+    co_return co_await ctx.update(*live, marked(restored(*live, config), setup, config));
+  co_await ctx.remove(*live, {.reason = "headlessService has changed"});
   co_return Object();
 }
 
 Task<> reconcile_monitor(Context& ctx, const Config& config, const Object& service) {
   const Key key{std::string(service.ns()), monitor_name};
   const auto live = ctx.get(service_monitor_kind, key);
+  const bool is_foreign = live && !is_ours(*live) && !live->controller()["uid"].is(service.uid());
   if (!config.service_monitor) {
-    if (live) co_await ctx.remove(*live);
+    if (live && !is_foreign) co_await ctx.remove(*live, {.reason = "the configuration has turned it off"});
     co_return;
   }
+  if (is_foreign) refuse_foreign(ctx, *live);
   const auto fresh = owned_object(service_monitor_kind, key, service_labels(config.service), service);
   auto monitor = live ? live->tree() : fresh;
   for (const auto* field : {"labels", "ownerReferences"})
@@ -80,8 +92,8 @@ Task<> reconcile_monitor(Context& ctx, const Config& config, const Object& servi
 
 Task<Outcome> reconcile_service(Context& ctx, const Setup& setup) {
   const auto& ns = ctx.key().name;
-  const auto config = configs.read(ctx, "");
-  if (!config) co_return done();
+  const auto config = served.read(ctx, ns);
+  if (!config) co_return until_served(ctx, setup, ns);
   const auto owner = service_owner(ctx, setup, ns);
   if (!owner && setup.cluster_scope) co_return forget();
   if (!owner) {
@@ -90,13 +102,12 @@ Task<Outcome> reconcile_service(Context& ctx, const Setup& setup) {
     co_return done();
   }
 
-  const bool enabled = is_enabled(ctx, setup, ns);
-  for (const auto& service : ctx.list(kinds::service, {.ns = ns})) {
-    if (!enabled || service.name() != config->service) co_await ctx.remove(service);
-  }
-  if (!enabled) co_return done();
-  const auto service = co_await ensure_service(ctx, *config, {ns, config->service}, *owner);
+  const auto service = co_await ensure_service(ctx, setup, *config, *owner);
   if (!service) co_return again();
+  for (const auto& other : ctx.list(kinds::service, {.ns = ns})) {
+    if (other.name() != config->service && is_mesh_service(other))
+      co_await ctx.remove(other, {.reason = "inferenceServiceName has changed"});
+  }
   if (setup.service_monitors && ctx.serves(service_monitor_kind))
     co_await reconcile_monitor(ctx, *config, service);
   co_return done();

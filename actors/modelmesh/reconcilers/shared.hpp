@@ -27,6 +27,9 @@ struct Mesh {
 struct Demand {
   /// By type_label(), with the claims that hold models of that type.
   std::map<std::string, std::set<std::string>> types;
+  /// A model that is in the mesh cannot be read, so there may be more of either.
+  bool has_unknown_types = false;
+  bool has_unknown_claims = false;
 
   bool operator==(const Demand&) const = default;
 };
@@ -83,7 +86,8 @@ class Published {
 
 /// Under the name "". There is none until a good one has been read.
 inline constexpr Published<Config> configs{"the configuration"};
-/// Both by namespace, for those that are enabled.
+/// These by namespace, for those that are served. Without the first, a pass leaves its namespace as it is.
+inline constexpr Published<Config> served{"the configuration of "};
 inline constexpr Published<Mesh> meshes{"the mesh of "};
 inline constexpr Published<Demand> demands{"the models of "};
 

@@ -98,6 +98,7 @@ std::vector<std::string> etcd_file_keys(const Secret& secret) {
 }
 
 BytesMap etcd_data_for(const Secret& secret, std::string_view ns, GoEscapes escapes) {
+  read_etcd_config(secret);  // One that cannot work must not replace a copy that does.
   auto connection = connection_in(secret);
   connection.root_prefix = namespace_prefix(connection.root_prefix, ns);
   BytesMap data;

@@ -180,6 +180,19 @@ Json wanted_deployment(const PodInputs& inputs, const std::string& ns, const Obj
   return wanted;
 }
 
+std::set<std::string> mounted_claims(const Object& live, const RuntimeSpec& spec) {
+  std::set<std::string> claims;
+  for (const auto volume : pod_of(live.view())["volumes"].elements()) {
+    auto claim = volume["persistentVolumeClaim"]["claimName"].string();
+    if (!claim.empty() && volume["name"].is(volume_of_claim(claim, spec))) claims.insert(std::move(claim));
+  }
+  return claims;
+}
+
+std::string mounted_etcd_secret(const Object& live) {
+  return named(pod_of(live.view())["volumes"], "etcd-config")["secret"]["secretName"].string();
+}
+
 bool others_set_replicas(const Object& live) {
   bool others = false;
   for (const auto entry : live.metadata()["managedFields"].elements()) {

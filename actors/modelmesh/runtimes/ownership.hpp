@@ -17,11 +17,25 @@ inline Json owned_object(const Kind& kind, const Key& key, const StringMap& labe
       {.name = key.name, .ns = key.ns, .labels = labels, .owner_references = {controller_reference(owner)}});
 }
 
-/// Its controller is a runtime of that name, of either kind.
-inline bool belongs_to_runtime(const Object& object, std::string_view runtime) {
+/// The name of the runtime, of either kind, that controls it; empty if none does.
+inline std::string runtime_of(const Object& object) {
   const auto owner = object.controller();
-  return owner["name"].is(runtime) &&
-         (owner["kind"].is(runtime_kind.name) || owner["kind"].is(cluster_runtime_kind.name));
+  const bool is_runtime =
+      Kind::group_of(owner["apiVersion"].raw_string()) == runtime_kind.group() &&
+      (owner["kind"].is(runtime_kind.name) || owner["kind"].is(cluster_runtime_kind.name));
+  return is_runtime ? owner["name"].string() : "";
+}
+
+inline bool is_of_cluster_runtime(const Object& object) {
+  return object.controller()["kind"].is(cluster_runtime_kind.name);
+}
+
+/// Made by this controller or by the original.
+inline bool is_ours(const Object& object) { return object.label(managed_by_label) == controller_name; }
+
+/// A user's further Service for the same pods may have copied every label, but under another name.
+inline bool is_mesh_service(const Object& service) {
+  return is_ours(service) && service.label(service_label) == service.name();
 }
 
 }  // namespace troupe::modelmesh

@@ -50,6 +50,11 @@ std::optional<std::string> Runtime::annotation(std::string_view name) const {
   return found == metadata.annotations.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool is_single_model(const Object& runtime) {
+  const auto flag = runtime["spec"]["multiModel"];
+  return !runtime.partial() && (!flag || flag.boolean() == false);
+}
+
 Labels labels_of(const Runtime& runtime, bool rest_proxy) {
   Labels labels{"rt:" + runtime.metadata.name};
   for (const auto& format : runtime.spec.supported_model_formats) {
@@ -82,20 +87,22 @@ void validate(const RuntimeSpec& spec, const Config& config) {
     refuse_runtime(fmt::format("its builtInAdapter needs a container named {:?}", type));
 }
 
-std::string type_constraints(const std::vector<Runtime>& runtimes, bool rest_proxy, GoEscapes escapes) {
-  Json all;
+std::string type_constraints(const std::vector<Runtime>& runtimes, bool rest_proxy, GoEscapes escapes,
+                             std::string_view kept) {
+  auto all = Json::parse(kept, nullptr, false);
+  if (!all.is_object()) all = Json::object();
   for (const auto& runtime : runtimes) {
     if (!runtime.spec.serves_mesh()) continue;
     const auto labels = labels_of(runtime, rest_proxy);
     const auto first_protocol = labels.lower_bound("pv:");
     for (const auto& label : labels) {
-      if (!label.starts_with("pv:")) all[label]["required"] = Json::array({label});
+      if (!label.starts_with("pv:")) all[label] = {{"required", Json::array({label})}};
       if (!label.starts_with("mt:")) continue;
       for (auto protocol = first_protocol; protocol->starts_with("pv:"); ++protocol)
-        all[label + "|" + *protocol]["required"] = Json::array({label, *protocol});
+        all[label + "|" + *protocol] = {{"required", Json::array({label, *protocol})}};
     }
   }
-  all["_default"]["required"] = Json::array({no_runtime_label});
+  all["_default"] = {{"required", Json::array({no_runtime_label})}};
   return go_json(to_text(all), escapes);
 }
 

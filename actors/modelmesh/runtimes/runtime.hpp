@@ -80,6 +80,9 @@ struct Runtime {
 };
 TROUPE_FIELDS(Runtime, metadata, spec)
 
+/// It is certainly not for the mesh. False also if that cannot be read.
+bool is_single_model(const Object& runtime);
+
 using Labels = std::set<std::string, std::less<>>;
 
 /// What its pods tell the mesh that they can load.
@@ -92,8 +95,10 @@ bool supports(const Labels& labels, std::string_view type);
 /// Refuses a spec that claims what the mesh's own containers need.
 void validate(const RuntimeSpec& spec, const Config& config);
 
-/// The two files of the ConfigMap that tells the mesh which pods can load which types.
-std::string type_constraints(const std::vector<Runtime>& runtimes, bool rest_proxy, GoEscapes escapes);
+/// The two files of the ConfigMap that tells the mesh which pods can load which types. The first also has the
+/// types of `kept`, an earlier one.
+std::string type_constraints(const std::vector<Runtime>& runtimes, bool rest_proxy, GoEscapes escapes,
+                             std::string_view kept = "");
 std::string dataplane_config();
 
 }  // namespace troupe::modelmesh

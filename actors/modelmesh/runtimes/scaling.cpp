@@ -54,10 +54,12 @@ std::optional<Autoscaling> autoscaling_of(const Runtime& runtime) {
   const auto name = runtime.annotation(class_key).value_or("none");
   if (name == "none") return std::nullopt;
   if (name != "hpa") refuse_runtime(fmt::format("its autoscaler class {:?} is not hpa", name));
-  const auto read = [&](std::string_view key, int& value) {
-    value = number_in(runtime, key, value).value_or(value);
-  };
   Autoscaling autoscaling;
+  const auto read = [&](std::string_view key, int& value) {
+    const auto number = number_in(runtime, key, value);
+    if (!number) autoscaling.is_guessed = true;
+    value = number.value_or(value);
+  };
   read(least_key, autoscaling.least);
   read(most_key, autoscaling.most);
   read(utilization_key, autoscaling.utilization);

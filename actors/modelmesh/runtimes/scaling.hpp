@@ -21,6 +21,8 @@ struct Autoscaling {
   int most = 1;
   std::string metric = "cpu";
   int utilization = 80;
+  /// A default stands in for an annotation that is no integer.
+  bool is_guessed = false;
 };
 
 /// Nothing if it asks for no autoscaler. Throws ErrorKind::terminal for a class that is not known.

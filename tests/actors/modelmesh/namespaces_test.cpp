@@ -32,10 +32,7 @@ CLUSTER_SCENARIO("A namespace has a mesh only while it is enabled") {
   serving.cluster.create(secret_of({other, default_etcd_secret}, {{"theirs", "x"}}));
   serving.cluster.create(mlserver(cluster_runtime_kind));
   serving.start();
-  const auto parts = [&] {
-    return !!service(serving, team) + !!serving.cluster.get(kinds::config_map, {team, "tc-config"}) +
-           !!serving.cluster.get(kinds::secret, copy) + !!serving.deployment("mlserver", team);
-  };
+  const auto parts = [&] { return serving.parts(team).size(); };
   EVENTUALLY(serving.deployment("mlserver"));
   CHECK(parts() == 0);
 
@@ -72,11 +69,7 @@ CLUSTER_SCENARIO(
   const auto team = serving.add_namespace("team");
   serving.enable(team);
   serving.cluster.create(mlserver(runtime_kind, "metadata: {namespace: " + team + "}"));
-  const auto own = serving.cluster.create(object_of(kinds::deployment, {.name = "modelmesh-controller"}, R"(
-spec:
-  replicas: 0
-  selector: {matchLabels: {app: controller}}
-  template: {metadata: {labels: {app: controller}}, spec: {containers: [{name: c, image: c}]}})"));
+  const auto own = serving.cluster.create(idle_deployment({.name = controller_name}));
   serving.options.cluster_scope = serving.options.cluster_runtimes = false;
   serving.start_serving();
   serving.add_predictor("m");

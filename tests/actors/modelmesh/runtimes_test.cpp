@@ -10,12 +10,6 @@ namespace {
 
 const Key mlserver_key{.name = "modelmesh-serving-mlserver"};
 
-std::string constraints(const Serving& serving) {
-  return base64_decode(
-      serving.cluster.get(kinds::config_map, {.name = "tc-config"})["binaryData"]["type_constraints"]
-          .string());
-}
-
 /// Stores the Deployment anew as the original does: by updates, under its field manager, with its
 /// annotations.
 void leave_as_the_original(const Serving& serving) {
@@ -170,11 +164,12 @@ CLUSTER_SCENARIO("A namespace's own runtime hides the cluster's of that name") {
   EVENTUALLY(owned_by(runtime_kind, "own"));
   serving.cluster.remove(runtime_kind, {.name = "mlserver"});
   EVENTUALLY(owned_by(cluster_runtime_kind, "mlserver:1.3"));
-  CHECK_THAT(constraints(serving), Contains(R"("mt:sklearn:0|pv:v2":{"required":["mt:sklearn:0","pv:v2"]})"));
+  CHECK_THAT(serving.constraints(),
+             Contains(R"("mt:sklearn:0|pv:v2":{"required":["mt:sklearn:0","pv:v2"]})"));
 
   serving.edit(cluster_runtime_kind, {.name = "mlserver"}, "spec: {disabled: true}");
   EVENTUALLY(!serving.deployment("mlserver"));
-  EVENTUALLY(constraints(serving) == R"({"_default":{"required":["_no_runtime"]}})");
+  EVENTUALLY(serving.constraints() == R"({"_default":{"required":["_no_runtime"]}})");
 }
 
 CLUSTER_SCENARIO("A bad runtime gets no Deployment, and keeps no other from getting one") {

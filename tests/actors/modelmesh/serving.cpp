@@ -1,5 +1,7 @@
 #include "tests/actors/modelmesh/serving.hpp"
 
+#include <troupe/base/digest.hpp>
+
 #include "tests/actors/modelmesh/etcd_server.hpp"
 #include "tests/support/scenario/real.hpp"
 
@@ -80,6 +82,14 @@ Json secret_of(const Key& key, const StringMap& data) {
   auto secret = object_of(kinds::secret, key);
   for (const auto& [name, value] : data) secret["data"][name] = base64_encode(value);
   return secret;
+}
+
+Json idle_deployment(const Key& key) {
+  return object_of(kinds::deployment, key, R"(
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: idle}}
+  template: {metadata: {labels: {app: idle}}, spec: {containers: [{name: c, image: c}]}})");
 }
 
 Json endpoints_of(const std::string& ns, const std::string& ready_ip) {
@@ -172,6 +182,25 @@ PredictorStatus Serving::status(const std::string& predictor) const {
 bool Serving::loaded(const std::string& predictor) const {
   const auto now = status(predictor);
   return now.available && now.active_model_state == ModelState::Loaded && !now.last_failure_info;
+}
+
+StringMap Serving::parts(const std::string& space) const {
+  StringMap found;
+  for (const auto& part :
+       {cluster.get(kinds::service, {space, mesh_service}),
+        cluster.get(kinds::config_map, {space, constraints_name}),
+        cluster.get(kinds::secret, {space, default_etcd_secret}), deployment("mlserver", space)}) {
+    if (!part) continue;
+    const auto content =
+        fmt::format("{}{}{}", part["spec"].text(), part["data"].text(), part["binaryData"].text());
+    found[part.kind().name] = fmt::format("{} {}", part.uid(), sha1_hex(content));
+  }
+  return found;
+}
+
+std::string Serving::constraints() const {
+  return base64_decode(
+      cluster.get(kinds::config_map, {.name = constraints_name})["binaryData"]["type_constraints"].string());
 }
 
 Object Serving::container(const std::string& runtime, std::string_view name) const {

@@ -31,6 +31,8 @@ Json custom_runtime(std::string_view changes = "{}");
 /// Annotated for the mesh.
 Json inference_service(const std::string& name, const std::string& predictor);
 Json secret_of(const Key& key, const StringMap& data);
+/// One of a user's, with no pods.
+Json idle_deployment(const Key& key);
 Json endpoints_of(const std::string& ns, const std::string& ready_ip);
 Lines names_in(JsonView list, std::string_view field = "name");
 
@@ -75,6 +77,10 @@ class Serving {
   Lines in_pod(const std::string& runtime, std::string_view list, std::string_view field = "name") const {
     return names_in(deployment(runtime)["spec"]["template"]["spec"][list], field);
   }
+  /// By kind, the UID and content of the Service, tc-config, the etcd Secret and mlserver's Deployment.
+  StringMap parts(const std::string& space = "") const;
+  /// The types in tc-config.
+  std::string constraints() const;
   Object container(const std::string& runtime, std::string_view name) const;
   StringMap environment(const std::string& runtime, std::string_view name) const;
   Lines mounts(const std::string& runtime, std::string_view name) const {
