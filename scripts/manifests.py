@@ -7,8 +7,8 @@ from pathlib import Path
 from toolbox import ROOT, ToolError, run, script_main
 
 GENERATED = ROOT / "deploy/chart/generated"
-# The chart puts the release's namespace, and each watched one, in place of these two.
-OWN, WATCHED = "troupe-system", "watched"
+# The chart puts the release's namespace, each watched one, and ModelMesh's own in place of these.
+OWN, WATCHED, MESH_HOME = "troupe-system", "watched", "mesh-home"
 FLAGS = {
     "nexus": [f"--shard-secrets={OWN}", "--controller-namespace="],
     "efa": [f"--operator-namespace={OWN}"],
@@ -21,13 +21,15 @@ HEADER = "# Written by ./dev manifests.\n"
 
 def files_of(program: Path, family: str) -> dict[str, str]:
     def roles(*flags: str, namespace_scope: bool = False) -> str:
-        variables = [f"NAMESPACE={OWN}", f"NAMESPACE_SCOPE={str(namespace_scope).lower()}"]
+        variables = [f"NAMESPACE={MESH_HOME}", f"NAMESPACE_SCOPE={str(namespace_scope).lower()}"]
         flags = (*FLAGS[family], f"--leader-election-namespace={OWN}", *flags)
         return run(["env", "-i", *variables, program, "rbac", family, *flags])
 
     files = {
-        "kustomization.yaml": "resources: [crds.yaml, roles.yaml]\n",
-        "crds.yaml": run([program, "crds", family]),
+        "kustomization.yaml": "resources: [roles.yaml]\n",
+        # Apart, so that applying or deleting the manager touches no CRD.
+        "crds/kustomization.yaml": "resources: [crds.yaml]\n",
+        "crds/crds.yaml": run([program, "crds", family]),
         "roles.yaml": roles(),
     }
     if family != "kuscia":

@@ -25,7 +25,7 @@ envFrom: []
 extraRules: []
 
 crds:
-  # Turn this off to keep an original operator's. Uninstalling never removes them.
+  # Turn this off to keep an original operator's. The chart never removes one, or replaces one that others wrote.
   install: true
 
 serviceAccount:
@@ -41,6 +41,9 @@ extraVolumeMounts: []
 serviceMonitor: false
 
 modelmesh:
-  # Serve only the release's namespace.
+  # Where its configuration and etcd Secret are, if not in the release's namespace. To replace the original, name
+  # the one that it ran in.
+  namespace: ""
+  # Serve only that namespace.
   namespaceScope: false
   webhook: true

@@ -5,6 +5,7 @@
 #include <troupe/runtime/cli/arguments.hpp>
 #include <troupe/runtime/cli/commands.hpp>
 #include <troupe/runtime/cli/families.hpp>
+#include <troupe/runtime/cli/unknown_fields.hpp>
 
 namespace troupe::cli {
 
@@ -18,7 +19,8 @@ int crds_command(std::vector<std::string> arguments) {
   if (arguments.size() > 1)
     throw Error(ErrorKind::usage, fmt::format("crds does not take {:?}", arguments[1]));
   for (const auto& family : families) {
-    for (const auto& crd : family.crds()) fmt::print("---\n{}", to_yaml(crd));
+    // Each is a copy of another project's, whose later versions have fields that the families do not know.
+    for (auto& crd : family.crds()) fmt::print("---\n{}", to_yaml(keeping_unknown_fields(std::move(crd))));
   }
   return 0;
 }

@@ -6,6 +6,33 @@
 {{ if and (has "modelmesh" .Values.families) .Values.modelmesh.webhook }}true{{ end }}
 {{- end }}
 
+{{- define "troupe.meshNamespace" -}}
+{{ .Values.modelmesh.namespace | default .Release.Namespace }}
+{{- end }}
+
+{{- define "troupe.crdName" -}}
+{{ (fromYaml .).metadata.name }}
+{{- end }}
+
+{{/* The names of the CRDs that this revision holds. Helm deletes one that a revision drops unless the stored CRD
+says to keep it, so one that has lost that annotation is held once more. */}}
+{{- define "troupe.crds" -}}
+{{- $before := lookup "v1" "ConfigMap" .Release.Namespace .Release.Name | dig "metadata" "annotations" "troupe/crds" "" }}
+{{- $names := list }}
+{{- range $family := ternary .Values.families list .Values.crds.install }}
+{{- range $.Files.Get (printf "generated/%s/crds/crds.yaml" $family) | splitList "\n---\n" | rest }}
+{{- $names = append $names (include "troupe.crdName" .) }}
+{{- end }}
+{{- end }}
+{{- range splitList "," $before | compact }}
+{{- $live := lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" . }}
+{{- if and $live (ne (dig "metadata" "annotations" "helm.sh/resource-policy" "" $live) "keep") }}
+{{- $names = append $names . }}
+{{- end }}
+{{- end }}
+{{- uniq $names | join "," }}
+{{- end }}
+
 {{/* The user's config, over what the generated roles assume. */}}
 {{- define "troupe.config" -}}
 {{- $config := dict "leader-elect" true "leader-election-namespace" (.Values.leaseNamespace | default .Release.Namespace) }}

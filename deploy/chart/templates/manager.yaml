@@ -1,6 +1,8 @@
 apiVersion: v1
 kind: ConfigMap
-metadata: {name: {{ .Release.Name | quote }}}
+metadata:
+  name: {{ .Release.Name | quote }}
+  annotations: {troupe/crds: {{ include "troupe.crds" . | quote }}}
 data:
   config.yaml: {{ include "troupe.config" . | quote }}
 ---
@@ -62,7 +64,7 @@ spec:
         - {name: OPERATOR_NAMESPACE, value: {{ .Release.Namespace | quote }}}
         {{- end }}
         {{- if has "modelmesh" .Values.families }}
-        - {name: NAMESPACE, value: {{ .Release.Namespace | quote }}}
+        - {name: NAMESPACE, value: {{ include "troupe.meshNamespace" . | quote }}}
         - {name: NAMESPACE_SCOPE, value: {{ .Values.modelmesh.namespaceScope | quote }}}
         - {name: CONTROLLER_DEPLOYMENT, value: {{ printf "%s-mesh-owner" .Release.Name | quote }}}
         {{- end }}
@@ -73,9 +75,6 @@ spec:
         - {name: config, mountPath: /etc/troupe}
         - {name: plugins, mountPath: /plugins, readOnly: true}
         - {name: tmp, mountPath: /tmp}
-        {{- if has "modelmesh" .Values.families }}
-        - {name: mesh-defaults, mountPath: /etc/model-serving/config/default}
-        {{- end }}
         {{- if include "troupe.hasWebhook" . }}
         - {name: webhook, mountPath: /tmp/k8s-webhook-server/serving-certs}
         {{- end }}
@@ -86,9 +85,6 @@ spec:
       - {name: config, configMap: {name: {{ .Release.Name | quote }}}}
       - {name: plugins, emptyDir: {}}
       - {name: tmp, emptyDir: {}}
-      {{- if has "modelmesh" .Values.families }}
-      - {name: mesh-defaults, configMap: {name: model-serving-config-defaults, optional: true}}
-      {{- end }}
       {{- if include "troupe.hasWebhook" . }}
       - {name: webhook, secret: {secretName: {{ printf "%s-webhook" .Release.Name | quote }}}}
       {{- end }}

@@ -4,6 +4,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: {{ .Release.Name }}-mesh-owner
+  namespace: {{ include "troupe.meshNamespace" . | quote }}
   annotations: {helm.sh/resource-policy: keep}
 spec:
   replicas: 0
@@ -48,7 +49,7 @@ webhooks:
       name: {{ .Release.Name | quote }}
       path: /validate-serving-modelmesh-io-v1alpha1-servingruntime
   {{- if .Values.modelmesh.namespaceScope }}
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: {{ .Release.Namespace | quote }}}}
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: {{ include "troupe.meshNamespace" . | quote }}}}
   {{- end }}
   rules:
   - apiGroups: [serving.kserve.io]

@@ -11,8 +11,8 @@ metadata:
 {{- range splitList "\n---\n" $text | rest }}
 {{- $role := fromYaml . }}
 {{- $in := $role.metadata.namespace | default "" }}
-{{- $places := dict "watched" $.Values.watchNamespaces "troupe-system" (list $.Release.Namespace) }}
-{{- $name := printf "%s%s" $family (get (dict "watched" "-watched" "troupe-system" "-own") $in) }}
+{{- $places := dict "watched" $.Values.watchNamespaces "troupe-system" (list $.Release.Namespace) "mesh-home" (list (include "troupe.meshNamespace" $)) }}
+{{- $name := printf "%s%s" $family (get (dict "watched" "-watched" "troupe-system" "-own" "mesh-home" "-home") $in) }}
 {{- range $namespace := and $role.rules (get $places $in | default (list $in)) }}
 {{- include "troupe.role" (dict "root" $ "name" $name "namespace" $namespace "rules" $role.rules) }}
 {{- end }}

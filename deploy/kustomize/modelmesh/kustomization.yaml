@@ -14,5 +14,3 @@ patches:
             env:
             - {name: MODELMESH, value: modelmesh}
             - {name: NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
-            volumeMounts: [{name: mesh-defaults, mountPath: /etc/model-serving/config/default}]
-          volumes: [{name: mesh-defaults, configMap: {name: model-serving-config-defaults, optional: true}}]

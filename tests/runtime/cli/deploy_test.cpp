@@ -43,7 +43,7 @@ spec: {parameters: [{name: x, max: 9}], metrics: [{name: m, query: "1"}]}
 struct Site {
   Site(const ControlPlane& cluster, std::string name) : cluster(cluster), ns(std::move(name)) {
     kubectl({"create", "namespace", ns});
-    kubectl({"create", "namespace", "cross-domain"});  // As Kuscia's start-up does.
+    cluster.kubectl({"create", "namespace", "cross-domain"});  // As Kuscia's start-up does.
     kubectl({"label", "namespace", ns, "pod-security.kubernetes.io/enforce=restricted"});
     std::string others;
     for (const Kind& kind :
@@ -64,9 +64,16 @@ struct Site {
     return succeed(run(Words{"helm", "--kubeconfig", cluster.kubeconfig(), "--namespace", ns} + words, "",
                        {.environment = {{"HOME", folder.path()}}}));
   }
-  void install(std::string_view values) const {
-    helm({"install", "troupe", source_folder() / "deploy/chart", "--values",
-          folder.write("values.yaml", values)});
+  void install(std::string_view values, const std::string& verb = "install") const {
+    helm({verb, "troupe", source_folder() / "deploy/chart", "--values", folder.write("values.yaml", values)});
+  }
+  /// Makes `folder` a kustomization of the manager with these components.
+  void kustomize(const Words& components) const {
+    if (!std::filesystem::exists(folder.path() / "deploy"))
+      std::filesystem::create_directory_symlink(source_folder() / "deploy", folder.path() / "deploy");
+    Json overlay{{"resources", {"deploy/kustomize/base"}}};
+    for (const auto& name : components) overlay["components"].push_back("deploy/kustomize/" + name);
+    folder.write("kustomization.yaml", overlay.dump());
   }
   bool admits_two_pods() const {
     return eventually([&] { return get("deployment/troupe")["status"]["replicas"].integer() == 2; });
@@ -108,6 +115,55 @@ bool every_family_has_worked(const Site& site) {
   return site.get("nexusalgorithmworkgroup/w")["status"].text().contains("True") &&
          site.get("gdrdrvdriver/ocp")["status"]["condition"].is("Ready") &&
          site.get("deployment/modelmesh-serving-r") && site.get("job/e-001") && site.get("namespace/alice");
+}
+
+/// A later KServe's, with a field and a version that ours lacks.
+std::string kserves_crd() {
+  auto crd = stand_in_crd({"serving.kserve.io/v1alpha1", "ServingRuntime"});
+  auto& versions = crd["spec"]["versions"];
+  auto later = versions[0];
+  later.merge_patch({{"name", "v2"}, {"storage", false}});
+  versions.push_back(later);
+  return crd.dump();
+}
+
+constexpr auto* kserves_runtime = R"(
+apiVersion: serving.kserve.io/v1alpha1
+kind: ServingRuntime
+metadata: {name: workers}
+spec:
+  containers: [{name: server, image: server}]
+  supportedModelFormats: [{name: llm, later: field}]
+  workerSpec: {pipelineParallelSize: 2}
+)";
+
+bool has_kserves_fields(const Site& site) {
+  const auto stored = site.get("servingruntime.v1alpha1.serving.kserve.io/workers");
+  return stored["spec"]["workerSpec"] && stored["spec"]["supportedModelFormats"].text().contains("later");
+}
+
+/// The paths of the objects in a schema that would lose a field that it does not name.
+Words pruning_parts(const Json& schema, const std::string& path = "") {
+  Words paths;
+  if (schema.value("type", "") == "object" && !schema.contains("additionalProperties") &&
+      !schema.contains("x-kubernetes-preserve-unknown-fields") && path != ".metadata")
+    paths.push_back(path);
+  const auto properties = schema.value("properties", Json::object());
+  for (const auto& [name, part] : properties.items()) paths = paths + pruning_parts(part, path + "." + name);
+  for (const auto* keyword : {"items", "additionalProperties"}) {
+    if (schema.contains(keyword)) paths = paths + pruning_parts(schema[keyword], path + "[]");
+  }
+  return paths;
+}
+
+TEST_CASE("Every CRD that the program prints keeps unknown fields at every level") {
+  for (const auto& family : families) {
+    for (const auto& crd : parse_yaml_documents(succeed(run({troupe_program, "crds", family})))) {
+      CAPTURE(crd["metadata"]["name"]);
+      for (const auto& version : crd["spec"]["versions"])
+        CHECK(pruning_parts(version["schema"]["openAPIV3Schema"]) == Words{});
+    }
+  }
 }
 
 TEST_CASE("The committed CRDs and roles are those that the program prints") {
@@ -213,15 +269,128 @@ modelmesh: {namespaceScope: true, webhook: false})");
   CHECK(service());
 }
 
+TEST_CASE("The chart leaves the original's mesh alone, and takes it over once it names its namespace",
+          "[real]") {
+  NEEDS_CONTROL_PLANE();
+  const ControlPlane cluster;
+  const Site site(cluster, "troupe-system");
+  const Site original(cluster, "modelmesh-serving");
+  cluster.install_crds(run({troupe_program, "crds", "modelmesh"}).output);
+  original.kubectl({"apply", "-f-"}, std::string(runtime) + R"(---
+apiVersion: serving.kserve.io/v1beta1
+kind: InferenceService
+metadata: {name: m, annotations: {serving.kserve.io/deploymentMode: ModelMesh}}
+spec: {predictor: {model: {runtime: r, modelFormat: {name: any}, storageUri: "s3://b/m"}}})");
+  site.kubectl({"create", "secret", "generic", "model-serving-etcd",
+                R"(--from-literal=etcd_connection={"endpoints": "127.0.0.1:2"})"});
+  const auto pods = [&] { return original.get("deployment/modelmesh-serving-r"); };
+  const auto service = [&] { return original.get("service/modelmesh-serving"); };
+  const auto served_by = [&] {
+    return service().metadata()["annotations"]["modelmesh-controller/served-by"].string();
+  };
+  {
+    const ManagerProcess as_the_original(
+        Words{troupe_program, "run", "modelmesh", "--webhook-bind-address=0"} + on(cluster.kubeconfig()),
+        {.environment = {{"NAMESPACE", original.ns}}});
+    REQUIRE(eventually([&] {
+      return pods()["spec"]["replicas"].integer() == 2 && service() && original.get("configmap/tc-config");
+    }));
+  }
+  original.kubectl({"annotate", "service/modelmesh-serving", "modelmesh-controller/served-by-"});
+  const auto mesh = [&] {
+    return Words{std::string(pods().resource_version()), std::string(service().uid()),
+                 std::string(original.get("configmap/tc-config").resource_version()),
+                 std::string(original.get("secret/model-serving-etcd").resource_version())};
+  };
+  const auto before = mesh();
+  const std::string values = "{families: [modelmesh], crds: {install: false}, ";
+
+  site.install(values + "modelmesh: {webhook: false}}");
+  {
+    const auto [command, options] = site.pod();
+    const ManagerProcess manager(command, options);
+    REQUIRE(eventually([&] { return site.get("service/modelmesh-serving"); }));
+    REQUIRE(mesh() == before);
+    site.kubectl({"label", "namespace", original.ns, "modelmesh-enabled=true"});
+    REQUIRE(manager.logs("Secret modelmesh-serving/model-serving-etcd already exists"));
+    REQUIRE(eventually([&] { return served_by() == site.ns; }));
+    CHECK(mesh() == before);
+  }
+
+  site.kubectl({"label", "namespace", original.ns, "modelmesh-enabled-"});
+  site.install(
+      values + "watchNamespaces: [default], modelmesh: {webhook: false, namespace: modelmesh-serving}}",
+      "upgrade");
+  const std::string role = "role/troupe-system-troupe-modelmesh-home";
+  const auto rules = original.get(role).tree()["rules"];
+  auto fewer = rules;
+  for (auto& rule : fewer) std::erase(rule["resources"].get_ref<Json::array_t&>(), "inferenceservices");
+  const auto grant = [&](const Json& granted) {
+    original.kubectl({"patch", role, "--type=merge", "--patch", Json{{"rules", granted}}.dump()});
+  };
+  grant(fewer);
+  const auto [command, options] = site.pod();
+  const ManagerProcess manager(command, options);
+  REQUIRE(eventually([&] { return manager.probe("/readyz").body.contains("inferenceservices"); }));
+  CHECK(manager.probe("/readyz").status == 500);
+  grant(rules);
+  REQUIRE(eventually([&] { return served_by() == original.ns; }));
+  CHECK(manager.probe("/readyz").status == 200);
+  CHECK(mesh() == before);
+}
+
+TEST_CASE("The chart neither replaces nor deletes a CRD that someone else has written", "[real]") {
+  NEEDS_CONTROL_PLANE();
+  const ControlPlane cluster;
+  const Site site(cluster, "operators");
+  const std::string values = "{families: [modelmesh], modelmesh: {webhook: false}";
+  const auto versions = [&] {
+    return site.get("crd/servingruntimes.serving.kserve.io").tree()["spec"]["versions"];
+  };
+  site.install(values + "}");
+  // A replacement also takes away the annotation that tells Helm to keep it.
+  const bool replaced = GENERATE(false, true);
+  site.kubectl(
+      replaced ? Words{"replace", "-f-"} : Words{"apply", "--server-side", "--force-conflicts", "-f-"},
+      kserves_crd());
+  site.kubectl({"apply", "-f-"}, kserves_runtime);
+  const auto theirs = versions();
+  if (!replaced) {
+    site.install(values + "}", "upgrade");
+    CHECK(versions() == theirs);
+  }
+  for (int upgrade = 0; upgrade < 2; ++upgrade) site.install(values + ", crds: {install: false}}", "upgrade");
+  site.helm({"uninstall", "troupe"});
+  REQUIRE(has_kserves_fields(site));
+  CHECK(versions() == theirs);
+}
+
+TEST_CASE("The manager's kustomization touches no CRD, and that of the CRDs drops no field", "[real]") {
+  NEEDS_CONTROL_PLANE();
+  const ControlPlane cluster;
+  const Site site(cluster, "troupe-system");
+  cluster.install_crds(kserves_crd());
+  site.kubectl({"apply", "-f-"}, kserves_runtime);
+  const auto crds = [&] {
+    return site.kubectl({"get", "crds", "-ojsonpath={.items[*].metadata.generation}"});
+  };
+  const auto before = crds();
+  site.kustomize(families);
+  for (const auto* verb : {"apply", "delete"}) {
+    succeed(cluster.kubectl({verb, "-k", site.folder.path()}));
+    REQUIRE(crds() == before);
+  }
+  succeed(cluster.kubectl({"apply", "-k", source_folder() / "deploy/kustomize/crds/modelmesh"}));
+  site.kubectl({"label", "servingruntime.v1alpha1.serving.kserve.io/workers", "written=again"});
+  CHECK(has_kserves_fields(site));
+}
+
 TEST_CASE("The kustomize manifests run the families that are chosen", "[real]") {
   NEEDS_CONTROL_PLANE();
   const ControlPlane cluster;
   const Site site(cluster, "troupe-system");
-  std::filesystem::create_directory_symlink(source_folder() / "deploy", site.folder.path() / "deploy");
-  Json overlay{{"resources", {"deploy/kustomize/base"}}};
-  for (const auto& name : families + Words{"service-monitor"})
-    overlay["components"].push_back("deploy/kustomize/" + name);
-  site.folder.write("kustomization.yaml", overlay.dump());
+  succeed(cluster.kubectl({"create", "-k", source_folder() / "deploy/kustomize/crds"}));
+  site.kustomize(families + Words{"service-monitor"});
   succeed(cluster.kubectl({"apply", "--server-side", "-k", site.folder.path()}));
   site.kubectl({"wait", "--for=condition=Established", "crd", "--all"});
   cluster.start_controllers();
@@ -232,8 +401,7 @@ TEST_CASE("The kustomize manifests run the families that are chosen", "[real]") 
   REQUIRE(eventually([&] { return every_family_has_worked(site); }));
   CHECK_THAT(manager.output(), !Contains("forbidden"));
 
-  overlay["components"] = {"deploy/kustomize/modelmesh", "deploy/kustomize/modelmesh-webhook"};
-  site.folder.write("kustomization.yaml", overlay.dump());
+  site.kustomize({"modelmesh", "modelmesh-webhook"});
   succeed(cluster.kubectl({"apply", "--server-side", "-k", site.folder.path()}));
   CHECK(site.pod().first.at(2) == ",,modelmesh,,");
 }

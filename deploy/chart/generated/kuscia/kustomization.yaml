@@ -1,2 +1,2 @@
 # Written by ./dev manifests.
-resources: [crds.yaml, roles.yaml]
+resources: [roles.yaml]

@@ -51,7 +51,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-modelmesh
-  namespace: troupe-system
+  namespace: mesh-home
 rules:
   - apiGroups:
       - ""
@@ -104,21 +104,6 @@ rules:
       - update
       - watch
   - apiGroups:
-      - coordination.k8s.io
-    resources:
-      - leases
-    verbs:
-      - create
-  - apiGroups:
-      - coordination.k8s.io
-    resourceNames:
-      - modelmesh-controller-leader-lock
-    resources:
-      - leases
-    verbs:
-      - get
-      - update
-  - apiGroups:
       - events.k8s.io
     resources:
       - events
@@ -159,6 +144,42 @@ rules:
     resources:
       - servingruntimes/finalizers
     verbs:
+      - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: troupe-modelmesh
+  namespace: mesh-home
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: troupe-modelmesh
+subjects:
+  - kind: ServiceAccount
+    name: troupe
+    namespace: troupe-system
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: troupe-modelmesh
+  namespace: troupe-system
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - create
+  - apiGroups:
+      - coordination.k8s.io
+    resourceNames:
+      - modelmesh-controller-leader-lock
+    resources:
+      - leases
+    verbs:
+      - get
       - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1

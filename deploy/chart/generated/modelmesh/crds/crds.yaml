@@ -58,6 +58,7 @@ spec:
                   required:
                     - name
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 path:
                   type: string
                 protocolVersion:
@@ -69,6 +70,7 @@ spec:
                   required:
                     - name
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 schemaPath:
                   type: string
                 serviceAccountName:
@@ -92,6 +94,7 @@ spec:
                       required:
                         - claimName
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     s3:
                       properties:
                         bucket:
@@ -101,12 +104,15 @@ spec:
                       required:
                         - secretKey
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     schemaPath:
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
               required:
                 - modelType
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               default:
                 activeModelState: Pending
@@ -156,6 +162,7 @@ spec:
                       format: date-time
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 targetModelState:
                   enum:
                     - ""
@@ -177,7 +184,9 @@ spec:
                     - InvalidSpec
                   type: string
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -233,6 +242,7 @@ spec:
               type: object
               x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -300,6 +310,7 @@ spec:
                     serverType:
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 containers:
                   items:
                     x-kubernetes-preserve-unknown-fields: true
@@ -318,6 +329,7 @@ spec:
                       name:
                         type: string
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 labels:
                   additionalProperties:
@@ -343,6 +355,7 @@ spec:
                     disabled:
                       type: boolean
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 supportedModelFormats:
                   items:
                     properties:
@@ -358,6 +371,7 @@ spec:
                     required:
                       - name
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 tolerations:
                   items:
@@ -370,7 +384,9 @@ spec:
               required:
                 - containers
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
 ---
@@ -436,6 +452,7 @@ spec:
                     serverType:
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 containers:
                   items:
                     x-kubernetes-preserve-unknown-fields: true
@@ -454,6 +471,7 @@ spec:
                       name:
                         type: string
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 labels:
                   additionalProperties:
@@ -479,6 +497,7 @@ spec:
                     disabled:
                       type: boolean
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 supportedModelFormats:
                   items:
                     properties:
@@ -494,6 +513,7 @@ spec:
                     required:
                       - name
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 tolerations:
                   items:
@@ -506,6 +526,8 @@ spec:
               required:
                 - containers
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true

@@ -77,6 +77,7 @@ spec:
                     - cpuLimit
                     - memoryLimit
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 container:
                   properties:
                     image:
@@ -92,11 +93,13 @@ spec:
                     - registry
                     - versionTag
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 datadogIntegrationSettings:
                   properties:
                     mountDatadogSocket:
                       type: boolean
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 errorHandlingBehaviour:
                   properties:
                     fatalExitCodes:
@@ -110,6 +113,7 @@ spec:
                         type: integer
                       type: array
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 payloadConfiguration:
                   properties:
                     payloadSerialization:
@@ -119,6 +123,7 @@ spec:
                     payloadValidFor:
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 runtimeEnvironment:
                   description: Each Secret and ConfigMap named here is copied to the shards, whole.
                   properties:
@@ -144,6 +149,7 @@ spec:
                           subPathExpr:
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       description: By the name of the ConfigMap.
                       type: object
                     deadlineSeconds:
@@ -170,6 +176,7 @@ spec:
                                 required:
                                   - key
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               fieldRef:
                                 properties:
                                   apiVersion:
@@ -179,6 +186,7 @@ spec:
                                 required:
                                   - fieldPath
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               resourceFieldRef:
                                 properties:
                                   containerName:
@@ -194,6 +202,7 @@ spec:
                                 required:
                                   - resource
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               secretKeyRef:
                                 properties:
                                   key:
@@ -206,10 +215,13 @@ spec:
                                 required:
                                   - key
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         required:
                           - name
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     mappedEnvironmentVariables:
                       items:
@@ -222,6 +234,7 @@ spec:
                               optional:
                                 type: boolean
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           prefix:
                             type: string
                           secretRef:
@@ -232,7 +245,9 @@ spec:
                               optional:
                                 type: boolean
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     maximumRetries:
                       format: int32
@@ -255,6 +270,7 @@ spec:
                           subPathExpr:
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       description: By the name of the Secret.
                       type: object
                     storageMounts:
@@ -275,8 +291,10 @@ spec:
                           subPathExpr:
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: object
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 workgroupRef:
                   properties:
                     group:
@@ -290,10 +308,12 @@ spec:
                     - group
                     - kind
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
               required:
                 - container
                 - command
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 conditions:
@@ -338,6 +358,7 @@ spec:
                       - message
                       - lastTransitionTime
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                   x-kubernetes-list-map-keys:
                     - type
@@ -358,9 +379,11 @@ spec:
                     type: string
                   type: array
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -414,6 +437,7 @@ spec:
                     podAntiAffinity:
                       x-kubernetes-preserve-unknown-fields: true
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 capabilities:
                   additionalProperties:
                     type: boolean
@@ -438,11 +462,13 @@ spec:
                       value:
                         type: string
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
               required:
                 - description
                 - cluster
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 conditions:
@@ -487,12 +513,15 @@ spec:
                       - message
                       - lastTransitionTime
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                   x-kubernetes-list-map-keys:
                     - type
                   x-kubernetes-list-type: map
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -586,6 +615,7 @@ spec:
                             required:
                               - key
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           fieldRef:
                             properties:
                               apiVersion:
@@ -595,6 +625,7 @@ spec:
                             required:
                               - fieldPath
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           resourceFieldRef:
                             properties:
                               containerName:
@@ -610,6 +641,7 @@ spec:
                             required:
                               - resource
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           secretKeyRef:
                             properties:
                               key:
@@ -622,10 +654,13 @@ spec:
                             required:
                               - key
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     required:
                       - name
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 envFrom:
                   items:
@@ -638,6 +673,7 @@ spec:
                           optional:
                             type: boolean
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       prefix:
                         type: string
                       secretRef:
@@ -648,7 +684,9 @@ spec:
                           optional:
                             type: boolean
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 fatalExitCodes:
                   items:
@@ -688,6 +726,7 @@ spec:
                 workgroupHost:
                   type: string
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 conditions:
@@ -732,6 +771,7 @@ spec:
                       - message
                       - lastTransitionTime
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                   x-kubernetes-list-map-keys:
                     - type
@@ -752,7 +792,9 @@ spec:
                     type: string
                   type: array
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:

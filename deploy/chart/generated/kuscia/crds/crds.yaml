@@ -87,6 +87,7 @@ spec:
                                   - destinationID
                                   - limitKBps
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             domainID:
                               type: string
@@ -114,11 +115,13 @@ spec:
                                     x-kubernetes-int-or-string: true
                                   type: object
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             role:
                               type: string
                           required:
                             - domainID
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       priority:
                         description: Of the steps that are ready, the highest starts first.
@@ -144,6 +147,7 @@ spec:
                             format: int64
                             type: integer
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       taskID:
                         description: The name of its KusciaTask; generated if empty.
                         type: string
@@ -159,6 +163,7 @@ spec:
                       - taskInputConfig
                       - parties
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   maxItems: 128
                   minItems: 1
                   type: array
@@ -166,6 +171,7 @@ spec:
                 - initiator
                 - tasks
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 approveStatus:
@@ -193,6 +199,7 @@ spec:
                       - type
                       - status
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 lastReconcileTime:
                   format: date-time
@@ -214,6 +221,7 @@ spec:
                       required:
                         - domainID
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type: array
                   type: object
                 phase:
@@ -232,9 +240,11 @@ spec:
                     type: string
                   type: object
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -299,6 +309,7 @@ spec:
                             - destinationID
                             - limitKBps
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       domainID:
                         type: string
@@ -341,6 +352,7 @@ spec:
                                           - mountPath
                                           - subPath
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     env:
                                       items:
@@ -361,6 +373,7 @@ spec:
                                         port:
                                           type: string
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     name:
                                       type: string
                                     ports:
@@ -389,6 +402,7 @@ spec:
                                         required:
                                           - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     readinessProbe:
                                       x-kubernetes-preserve-unknown-fields: true
@@ -415,6 +429,7 @@ spec:
                                             x-kubernetes-int-or-string: true
                                           type: object
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     securityContext:
                                       x-kubernetes-preserve-unknown-fields: true
                                     startupProbe:
@@ -425,15 +440,19 @@ spec:
                                     - name
                                     - workingDir
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 type: array
                               restartPolicy:
                                 type: string
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     required:
                       - domainID
                       - appImageRef
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 scheduleConfig:
                   properties:
@@ -455,6 +474,7 @@ spec:
                       format: int64
                       type: integer
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 taskInputConfig:
                   description: Handed to the application as it is.
                   type: string
@@ -463,6 +483,7 @@ spec:
                 - taskInputConfig
                 - parties
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 allocatedPorts:
@@ -480,6 +501,7 @@ spec:
                     required:
                       - domainID
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 completionTime:
                   format: date-time
@@ -502,6 +524,7 @@ spec:
                       - type
                       - status
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 lastReconcileTime:
                   format: date-time
@@ -522,6 +545,7 @@ spec:
                     required:
                       - domainID
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 phase:
                   type: string
@@ -559,6 +583,7 @@ spec:
                       - podName
                       - podPhase
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: object
                 progress:
                   type: number
@@ -592,14 +617,17 @@ spec:
                       - namespace
                       - serviceName
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: object
                 startTime:
                   format: date-time
                   type: string
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -675,6 +703,7 @@ spec:
                           required:
                             - name
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       role:
                         type: string
@@ -683,6 +712,7 @@ spec:
                     required:
                       - domainID
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 parties:
                   description: Those that this control plane runs.
@@ -701,6 +731,7 @@ spec:
                           required:
                             - name
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       role:
                         type: string
@@ -709,6 +740,7 @@ spec:
                     required:
                       - domainID
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 resourceReservedSeconds:
                   format: int64
@@ -720,6 +752,7 @@ spec:
                 - initiator
                 - minReservedMembers
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 completionTime:
@@ -743,6 +776,7 @@ spec:
                       - type
                       - status
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 lastTransitionTime:
                   format: date-time
@@ -758,9 +792,11 @@ spec:
               required:
                 - phase
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -843,9 +879,11 @@ spec:
                               x-kubernetes-int-or-string: true
                             type: object
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     required:
                       - name
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 resourceReservedSeconds:
                   format: int64
@@ -855,6 +893,7 @@ spec:
               required:
                 - minReservedPods
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 completionTime:
@@ -878,6 +917,7 @@ spec:
                       - type
                       - status
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 lastTransitionTime:
                   format: date-time
@@ -890,9 +930,11 @@ spec:
               required:
                 - phase
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
 ---
@@ -948,6 +990,7 @@ spec:
                                   required:
                                     - roles
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 ports:
                                   items:
                                     properties:
@@ -956,15 +999,18 @@ spec:
                                     required:
                                       - port
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                               required:
                                 - from
                                 - ports
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             type: array
                         required:
                           - ingresses
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       replicas:
                         format: int32
                         type: integer
@@ -998,6 +1044,7 @@ spec:
                                       - mountPath
                                       - subPath
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 env:
                                   items:
@@ -1018,6 +1065,7 @@ spec:
                                     port:
                                       type: string
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 name:
                                   type: string
                                 ports:
@@ -1046,6 +1094,7 @@ spec:
                                     required:
                                       - name
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 readinessProbe:
                                   x-kubernetes-preserve-unknown-fields: true
@@ -1072,6 +1121,7 @@ spec:
                                         x-kubernetes-int-or-string: true
                                       type: object
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 securityContext:
                                   x-kubernetes-preserve-unknown-fields: true
                                 startupProbe:
@@ -1082,14 +1132,17 @@ spec:
                                 - name
                                 - workingDir
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             type: array
                           restartPolicy:
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     required:
                       - name
                       - spec
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 image:
                   properties:
@@ -1105,13 +1158,16 @@ spec:
                     - name
                     - tag
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
               required:
                 - image
                 - deployTemplates
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
 ---
@@ -1156,11 +1212,14 @@ spec:
                       - id
                       - sign
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
 ---
@@ -1207,6 +1266,7 @@ spec:
                   required:
                     - authenticationType
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 cert:
                   description: Base64 of a PEM certificate with an RSA key.
                   type: string
@@ -1226,10 +1286,12 @@ spec:
                       minimum: 0
                       type: integer
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 role:
                   description: Empty, or partner for a domain that another control plane runs.
                   type: string
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 deployTokenStatuses:
@@ -1248,6 +1310,7 @@ spec:
                       - token
                       - state
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 nodeStatuses:
                   items:
@@ -1269,11 +1332,14 @@ spec:
                       - status
                       - version
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -1335,6 +1401,7 @@ spec:
                   required:
                     - algorithm
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 destination:
                   description: The domain that is called.
                   type: string
@@ -1369,8 +1436,10 @@ spec:
                           - protocol
                           - port
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 interConnProtocol:
                   type: string
                 mTLSConfig:
@@ -1382,6 +1451,7 @@ spec:
                     tlsCA:
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 requestHeadersToAdd:
                   additionalProperties:
                     type: string
@@ -1414,6 +1484,7 @@ spec:
                   required:
                     - tokenGenMethod
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 transit:
                   properties:
                     domain:
@@ -1423,17 +1494,20 @@ spec:
                       required:
                         - domainID
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     transitMethod:
                       enum:
                         - THIRD-DOMAIN
                         - REVERSE-TUNNEL
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
               required:
                 - source
                 - destination
                 - authenticationType
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 conditions:
@@ -1457,6 +1531,7 @@ spec:
                       - type
                       - status
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 endpointStatuses:
                   additionalProperties:
@@ -1466,6 +1541,7 @@ spec:
                     required:
                       - endpointHealthy
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: object
                 tokenStatus:
                   properties:
@@ -1495,6 +1571,7 @@ spec:
                         required:
                           - isReady
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     revision:
                       format: int64
@@ -1528,10 +1605,14 @@ spec:
                         required:
                           - isReady
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -1590,6 +1671,7 @@ spec:
                   required:
                     - algorithm
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 destination:
                   description: The domain that is called.
                   type: string
@@ -1624,8 +1706,10 @@ spec:
                           - protocol
                           - port
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 interConnProtocol:
                   type: string
                 mTLSConfig:
@@ -1637,6 +1721,7 @@ spec:
                     tlsCA:
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 requestHeadersToAdd:
                   additionalProperties:
                     type: string
@@ -1669,6 +1754,7 @@ spec:
                   required:
                     - tokenGenMethod
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 transit:
                   properties:
                     domain:
@@ -1678,17 +1764,20 @@ spec:
                       required:
                         - domainID
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     transitMethod:
                       enum:
                         - THIRD-DOMAIN
                         - REVERSE-TUNNEL
                       type: string
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
               required:
                 - source
                 - destination
                 - authenticationType
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 isDestinationAuthorized:
@@ -1724,6 +1813,7 @@ spec:
                       required:
                         - isReady
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     tokens:
                       items:
                         properties:
@@ -1750,13 +1840,17 @@ spec:
                         required:
                           - isReady
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
               required:
                 - isDestinationAuthorized
                 - isDestinationUnreachable
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -1829,6 +1923,7 @@ spec:
                       - totalEndpointsCount
                       - healthyEndpointsCount
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 publicKey:
                   type: string
@@ -1844,7 +1939,9 @@ spec:
                 - uptime
                 - heartbeatTime
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -1889,9 +1986,11 @@ spec:
                 - host
                 - members
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
 ---
@@ -1944,6 +2043,7 @@ spec:
                       - name
                       - type
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 dataSource:
                   type: string
@@ -1968,12 +2068,14 @@ spec:
                           - name
                           - type
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     type:
                       type: string
                   required:
                     - type
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 relativeURI:
                   type: string
                 type:
@@ -1988,6 +2090,7 @@ spec:
                 - dataSource
                 - relativeURI
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 conditions:
@@ -2007,6 +2110,7 @@ spec:
                       - reason
                       - lastUpdateTime
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 phase:
                   enum:
@@ -2018,9 +2122,11 @@ spec:
                 - phase
                 - conditions
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -2094,6 +2200,7 @@ spec:
                       format: int64
                       type: integer
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 signature:
                   description: Base64 of the author's RSA signature of the rest of the spec.
                   type: string
@@ -2102,6 +2209,7 @@ spec:
                 - domainDataID
                 - grantDomain
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 message:
@@ -2128,14 +2236,17 @@ spec:
                       - use_time
                       - grant_domain
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
               required:
                 - phase
                 - message
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -2233,6 +2344,7 @@ spec:
                                           - mountPath
                                           - subPath
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     env:
                                       items:
@@ -2253,6 +2365,7 @@ spec:
                                         port:
                                           type: string
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     name:
                                       type: string
                                     ports:
@@ -2281,6 +2394,7 @@ spec:
                                         required:
                                           - name
                                         type: object
+                                        x-kubernetes-preserve-unknown-fields: true
                                       type: array
                                     readinessProbe:
                                       x-kubernetes-preserve-unknown-fields: true
@@ -2307,6 +2421,7 @@ spec:
                                             x-kubernetes-int-or-string: true
                                           type: object
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     securityContext:
                                       x-kubernetes-preserve-unknown-fields: true
                                     startupProbe:
@@ -2317,10 +2432,12 @@ spec:
                                     - name
                                     - workingDir
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 type: array
                               restartPolicy:
                                 type: string
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           strategy:
                             properties:
                               rollingUpdate:
@@ -2336,20 +2453,25 @@ spec:
                                       - type: string
                                     x-kubernetes-int-or-string: true
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type:
                                 type: string
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     required:
                       - domainID
                       - appImageRef
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
               required:
                 - initiator
                 - inputConfig
                 - parties
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 availableParties:
@@ -2388,6 +2510,7 @@ spec:
                               - type
                               - status
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           type: array
                         creationTimestamp:
                           format: date-time
@@ -2411,6 +2534,7 @@ spec:
                         - availableReplicas
                         - unavailableReplicas
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     type: object
                   type: object
                 phase:
@@ -2425,9 +2549,11 @@ spec:
                 - totalParties
                 - availableParties
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           required:
             - spec
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:

@@ -46,6 +46,7 @@ spec:
                           - lowerParameter
                           - upperParameter
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       sum:
                         properties:
                           bound:
@@ -71,12 +72,15 @@ spec:
                                 - name
                                 - weight
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             type: array
                         required:
                           - bound
                           - parameters
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 metrics:
                   items:
@@ -127,6 +131,7 @@ spec:
                                 - key
                                 - operator
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             type: array
                           matchLabels:
                             additionalProperties:
@@ -137,6 +142,7 @@ spec:
                           namespace:
                             type: string
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type:
                         description: kubernetes (the default), prometheus, jsonpath, datadog or newrelic.
                         type: string
@@ -146,6 +152,7 @@ spec:
                       - name
                       - query
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 namespaceSelector:
                   description: The namespaces in which trials may run.
@@ -165,12 +172,14 @@ spec:
                           - key
                           - operator
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     matchLabels:
                       additionalProperties:
                         type: string
                       type: object
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 namespaceTemplate:
                   description: A namespace to create when none is free.
                   properties:
@@ -219,12 +228,14 @@ spec:
                               uid:
                                 type: string
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           type: array
                         resourceVersion:
                           type: string
                         uid:
                           type: string
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     spec:
                       properties:
                         finalizers:
@@ -232,7 +243,9 @@ spec:
                             type: string
                           type: array
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 optimization:
                   description: The optimiser's settings, such as experimentBudget.
                   items:
@@ -245,6 +258,7 @@ spec:
                       - name
                       - value
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 parameters:
                   items:
@@ -273,6 +287,7 @@ spec:
                     required:
                       - name
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 patches:
                   items:
@@ -289,6 +304,7 @@ spec:
                           required:
                             - conditionType
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       targetRef:
                         properties:
@@ -308,6 +324,7 @@ spec:
                     required:
                       - patch
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 replicas:
                   description: Trials at once, each in its own namespace; 1 if unset.
@@ -331,12 +348,14 @@ spec:
                           - key
                           - operator
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     matchLabels:
                       additionalProperties:
                         type: string
                       type: object
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 trialTemplate:
                   properties:
                     metadata:
@@ -384,12 +403,14 @@ spec:
                               uid:
                                 type: string
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           type: array
                         resourceVersion:
                           type: string
                         uid:
                           type: string
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     spec:
                       properties:
                         approximateRuntime:
@@ -412,6 +433,7 @@ spec:
                               - name
                               - value
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           type: array
                         experimentRef:
                           properties:
@@ -477,17 +499,20 @@ spec:
                                       uid:
                                         type: string
                                     type: object
+                                    x-kubernetes-preserve-unknown-fields: true
                                   type: array
                                 resourceVersion:
                                   type: string
                                 uid:
                                   type: string
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             spec:
                               description: A Job's spec.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         readinessGates:
                           description: What must hold before the Job starts.
                           items:
@@ -528,13 +553,16 @@ spec:
                                         - key
                                         - operator
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                     type: array
                                   matchLabels:
                                     additionalProperties:
                                       type: string
                                     type: object
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           type: array
                         selector:
                           description: Finds the trial's Job, if not by the trial's own labels.
@@ -554,12 +582,14 @@ spec:
                                   - key
                                   - operator
                                 type: object
+                                x-kubernetes-preserve-unknown-fields: true
                               type: array
                             matchLabels:
                               additionalProperties:
                                 type: string
                               type: object
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         setupDefaultClusterRole:
                           type: string
                         setupDefaultRules:
@@ -615,10 +645,13 @@ spec:
                                             name:
                                               type: string
                                           type: object
+                                          x-kubernetes-preserve-unknown-fields: true
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                   required:
                                     - name
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 type: array
                               helmValuesFrom:
                                 items:
@@ -628,7 +661,9 @@ spec:
                                         name:
                                           type: string
                                       type: object
+                                      x-kubernetes-preserve-unknown-fields: true
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                                 type: array
                               image:
                                 type: string
@@ -650,6 +685,7 @@ spec:
                             required:
                               - name
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           type: array
                         setupVolumes:
                           items:
@@ -684,13 +720,17 @@ spec:
                               - name
                               - value
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           type: array
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
               required:
                 - parameters
                 - metrics
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 activeTrials:
@@ -721,11 +761,14 @@ spec:
                       - type
                       - status
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 phase:
                   type: string
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
 ---
@@ -784,6 +827,7 @@ spec:
                       - name
                       - value
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 experimentRef:
                   properties:
@@ -849,17 +893,20 @@ spec:
                               uid:
                                 type: string
                             type: object
+                            x-kubernetes-preserve-unknown-fields: true
                           type: array
                         resourceVersion:
                           type: string
                         uid:
                           type: string
                       type: object
+                      x-kubernetes-preserve-unknown-fields: true
                     spec:
                       description: A Job's spec.
                       type: object
                       x-kubernetes-preserve-unknown-fields: true
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 readinessGates:
                   description: What must hold before the Job starts.
                   items:
@@ -900,13 +947,16 @@ spec:
                                 - key
                                 - operator
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             type: array
                           matchLabels:
                             additionalProperties:
                               type: string
                             type: object
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 selector:
                   description: Finds the trial's Job, if not by the trial's own labels.
@@ -926,12 +976,14 @@ spec:
                           - key
                           - operator
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       type: array
                     matchLabels:
                       additionalProperties:
                         type: string
                       type: object
                   type: object
+                  x-kubernetes-preserve-unknown-fields: true
                 setupDefaultClusterRole:
                   type: string
                 setupDefaultRules:
@@ -987,10 +1039,13 @@ spec:
                                     name:
                                       type: string
                                   type: object
+                                  x-kubernetes-preserve-unknown-fields: true
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                           required:
                             - name
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       helmValuesFrom:
                         items:
@@ -1000,7 +1055,9 @@ spec:
                                 name:
                                   type: string
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                           type: object
+                          x-kubernetes-preserve-unknown-fields: true
                         type: array
                       image:
                         type: string
@@ -1022,6 +1079,7 @@ spec:
                     required:
                       - name
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 setupVolumes:
                   items:
@@ -1056,8 +1114,10 @@ spec:
                       - name
                       - value
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 assignments:
@@ -1090,6 +1150,7 @@ spec:
                       - type
                       - status
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 patchOperations:
                   items:
@@ -1119,6 +1180,7 @@ spec:
                       - patchType
                       - data
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 phase:
                   type: string
@@ -1158,12 +1220,14 @@ spec:
                                 - key
                                 - operator
                               type: object
+                              x-kubernetes-preserve-unknown-fields: true
                             type: array
                           matchLabels:
                             additionalProperties:
                               type: string
                             type: object
                         type: object
+                        x-kubernetes-preserve-unknown-fields: true
                       targetRef:
                         properties:
                           apiVersion:
@@ -1179,6 +1243,7 @@ spec:
                     required:
                       - targetRef
                     type: object
+                    x-kubernetes-preserve-unknown-fields: true
                   type: array
                 startTime:
                   format: date-time
@@ -1186,6 +1251,8 @@ spec:
                 values:
                   type: string
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true

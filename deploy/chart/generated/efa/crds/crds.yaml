@@ -60,6 +60,7 @@ spec:
                   description: Whether to make SecurityContextConstraints for the device plugin.
                   type: boolean
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 condition:
@@ -69,7 +70,9 @@ spec:
                   description: The cause, for people.
                   type: string
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:
@@ -135,6 +138,7 @@ spec:
                   description: Whether to make SecurityContextConstraints for the device plugin.
                   type: boolean
               type: object
+              x-kubernetes-preserve-unknown-fields: true
             status:
               properties:
                 condition:
@@ -144,7 +148,9 @@ spec:
                   description: The cause, for people.
                   type: string
               type: object
+              x-kubernetes-preserve-unknown-fields: true
           type: object
+          x-kubernetes-preserve-unknown-fields: true
       served: true
       storage: true
       subresources:

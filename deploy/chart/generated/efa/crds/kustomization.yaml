@@ -1,0 +1,2 @@
+# Written by ./dev manifests.
+resources: [crds.yaml]

@@ -1,0 +1,1 @@
+resources: [../../../chart/generated/kuscia/crds]
