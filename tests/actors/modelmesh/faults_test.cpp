@@ -6,6 +6,45 @@ using namespace troupe;
 using namespace troupe::test;
 using namespace troupe::modelmesh;
 
+namespace {
+
+const Key config_key{"default", user_config_name};
+const Key etcd_key{"default", default_etcd_secret};
+const std::string good_config = "{restProxy: {enabled: false}, podsPerRuntime: 3}";
+
+Json config_of(const std::string& text) {
+  auto map = object_of(kinds::config_map, config_key);
+  map["data"]["config.yaml"] = text;
+  return map;
+}
+
+Json etcd_secret(const std::string& text = R"({"endpoints": "etcd:2379"})") {
+  return secret_of(etcd_key, {{etcd_secret_key, text}});
+}
+
+auto storing(Json object) {
+  return [object = std::move(object)](testing::Simulation& sim) { sim.cluster().apply(object); };
+}
+
+std::vector<testing::Mistake> bad_settings() {
+  const auto label = [](const char* value) {
+    return [value](testing::Simulation& sim) {
+      sim.cluster().patch(kinds::namespace_, {.name = "team"},
+                          {{"metadata", {{"labels", {{"modelmesh-enabled", value}}}}}});
+    };
+  };
+  std::vector<testing::Mistake> all{
+      {label("ture"), label("true")},
+      {storing(etcd_secret("{}")), storing(etcd_secret())},
+      {[](testing::Simulation& sim) { sim.cluster().remove(kinds::secret, etcd_key); },
+       storing(etcd_secret())}};
+  for (const auto* text : {"podsPerRuntime: [", "podsPerRuntime: many", ""})
+    all.push_back({storing(config_of(text)), storing(config_of(good_config))});
+  return all;
+}
+
+}  // namespace
+
 TEST_CASE("Runtimes, models and the mesh end the same whatever goes wrong on the way") {
   static const auto definitions = crds();
   const auto play = [](testing::Simulation& sim) {
@@ -14,8 +53,7 @@ TEST_CASE("Runtimes, models and the mesh end the same whatever goes wrong on the
     const auto mesh = std::make_shared<StandInMesh>();
     const auto network = std::make_shared<SimulatedRpc>(mesh);
     network->loses = [&sim, left = 5] mutable { return sim.executor().random() % 8 == 0 && left-- > 0; };
-    cluster.create(
-        secret_of({.name = default_etcd_secret}, {{etcd_secret_key, R"({"endpoints": "etcd:2379"})"}}));
+    cluster.apply(etcd_secret());
     cluster.create(mlserver(cluster_runtime_kind));
     cluster.use_namespace("team");
     cluster.create(endpoints_of("team", "10.0.0.1"));
@@ -32,8 +70,7 @@ TEST_CASE("Runtimes, models and the mesh end the same whatever goes wrong on the
     cluster.remove(predictor_kind, {.name = "gone"});
     pause();
     network->put("/mm_ns/team/mm/modelmesh-serving/vmodels/gone", "{}");
-    cluster.create(object_of(kinds::config_map, {"default", user_config_name},
-                             "data: {config.yaml: 'restProxy: {enabled: false}'}"));
+    cluster.apply(config_of(good_config));
     // So that the mesh is part of the end state.
     sim.advance(30s);
     sim.stop_faults();
@@ -43,7 +80,8 @@ TEST_CASE("Runtimes, models and the mesh end the same whatever goes wrong on the
       held["data"][name] = mesh->vmodel(name).value_or(StandInMesh::VModel()).active_id;
     cluster.create(held);
   };
-  const auto report = testing::explore(play, {.faults = {.rate = 0.15}, .settling = {.quiet = 10s}});
+  const auto report = testing::explore(
+      play, {.faults = {.rate = 0.15}, .settling = {.quiet = 10s}, .bad_settings = bad_settings()});
   INFO(to_string(report.faults));
   constexpr std::size_t kinds_of_fault = 11;
   if (report.seeds >= 100) CHECK(report.faults.size() == kinds_of_fault);

@@ -9,7 +9,8 @@ using Catch::Contains;
 
 namespace {
 
-const std::string own_etcd = R"({"endpoints": "127.0.0.1:1", "root_prefix": "by-hand"})";
+const std::string own_etcd =
+    R"({"endpoints": "127.0.0.1:1", "root_prefix": "by-hand", "password": "hunter2"})";
 
 /// As a controller whose own namespace is `home` leaves it: the original, or one that marked no Service.
 void run_mesh_from(Serving& serving, const std::string& home) {
@@ -62,7 +63,7 @@ CLUSTER_SCENARIO(
   scenario.settle();
   CHECK(serving.parts(home) == before);
   CHECK(etcd_in(serving, home) == own_etcd);
-  CHECK_THAT(scenario.logs(), !Contains("by-hand"));
+  CHECK_THAT(scenario.logs(), !Contains("hunter2"));
 
   serving.enable(home, false);
   EVENTUALLY(serving.parts(home).size() == 1);

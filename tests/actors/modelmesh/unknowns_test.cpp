@@ -81,6 +81,30 @@ SIMULATED_SCENARIO("A gateway that refuses one kind costs the mesh nothing, at t
   }
 }
 
+SIMULATED_SCENARIO(
+    "In namespace scope a refusal of the cluster's runtimes is waited out only if one is in use") {
+  Serving serving(scenario);
+  auto& hub = static_cast<testing::SimCluster&>(serving.cluster);
+  serving.options.cluster_scope = serving.options.cluster_runtimes = false;
+  serving.cluster.create(idle_deployment({.name = controller_name}));
+  serving.cluster.create(mlserver(cluster_runtime_kind));
+  hub.block_reads(cluster_runtime_kind, 403);
+  start_as_the_program(serving);
+  EVENTUALLY(serving.parts().contains("Service"));
+  hub.recover();
+  start_as_the_program(serving);
+  EVENTUALLY(serving.parts().size() == 4);
+  const auto before = serving.parts();
+
+  hub.block_reads(cluster_runtime_kind, 403);
+  start_as_the_program(serving);
+  scenario.let_pass(2min);
+  REQUIRE(serving.parts() == before);
+  hub.recover();
+  serving.add_predictor("m");
+  WITHIN(2min, serving.replicas("mlserver") == 2);
+}
+
 SIMULATED_SCENARIO("A runtime stays up past its grace period while a kind of model cannot be read") {
   Serving serving(scenario);
   auto& hub = static_cast<testing::SimCluster&>(serving.cluster);
