@@ -49,13 +49,17 @@ Task<std::optional<Object>> read_config_map(Client& client, Key key) {
 
 /// In namespace scope a Role cannot grant them, so a refusal is an obstacle only if pods of one run there.
 Task<bool> needs_cluster_runtimes(Client& client, std::string ns) {
-  const auto probe = co_await attempt(client.get(cluster_runtime_kind, {.name = "any"}));
-  if (probe) co_return true;
   for (;; co_await sleep_for(poll)) {
-    const auto deployments =
-        co_await attempt(client.list({.kind = kinds::deployment, .ns = ns, .label_selector = service_label}));
-    if (deployments) co_return std::ranges::any_of(*deployments, is_of_cluster_runtime);
-    log::warn("cannot read what is needed to start; retrying", {{"error", deployments.error().what()}});
+    const auto probe = co_await attempt(client.get(cluster_runtime_kind, {.name = "any"}));
+    if (probe) co_return true;
+    auto problem = probe.error();
+    if (problem.kind() == ErrorKind::unserved || problem.status().code == 403) {
+      const auto deployments = co_await attempt(
+          client.list({.kind = kinds::deployment, .ns = ns, .label_selector = service_label}));
+      if (deployments) co_return std::ranges::any_of(*deployments, is_of_cluster_runtime);
+      problem = deployments.error();
+    }
+    log::warn("cannot read what is needed to start; retrying", {{"error", problem.what()}});
   }
 }
 

@@ -55,6 +55,8 @@ TEST_CASE("Runtimes, models and the mesh end the same whatever goes wrong on the
     network->loses = [&sim, left = 5] mutable { return sim.executor().random() % 8 == 0 && left-- > 0; };
     cluster.apply(etcd_secret());
     cluster.create(mlserver(cluster_runtime_kind));
+    cluster.create(
+        object_of(kinds::namespace_, {.name = "leaving"}, "metadata: {labels: {modelmesh-enabled: 'true'}}"));
     cluster.use_namespace("team");
     cluster.create(endpoints_of("team", "10.0.0.1"));
     sim.run(make_family({.ns = "default", .service_monitors = false, .network = network}), {.replicas = 2});
@@ -68,6 +70,8 @@ TEST_CASE("Runtimes, models and the mesh end the same whatever goes wrong on the
     pause();
     cluster.patch(predictor_kind, {.name = "kept"}, parse_yaml("spec: {storage: {path: next}}"));
     cluster.remove(predictor_kind, {.name = "gone"});
+    cluster.patch(kinds::namespace_, {.name = "leaving"},
+                  parse_yaml("metadata: {labels: {modelmesh-enabled: 'false'}}"));
     pause();
     network->put("/mm_ns/team/mm/modelmesh-serving/vmodels/gone", "{}");
     cluster.apply(config_of(good_config));
@@ -83,6 +87,6 @@ TEST_CASE("Runtimes, models and the mesh end the same whatever goes wrong on the
   const auto report = testing::explore(
       play, {.faults = {.rate = 0.15}, .settling = {.quiet = 10s}, .bad_settings = bad_settings()});
   INFO(to_string(report.faults));
-  constexpr std::size_t kinds_of_fault = 11;
+  constexpr std::size_t kinds_of_fault = 18;
   if (report.seeds >= 100) CHECK(report.faults.size() == kinds_of_fault);
 }

@@ -117,9 +117,11 @@ bool every_family_has_worked(const Site& site) {
          site.get("deployment/modelmesh-serving-r") && site.get("job/e-001") && site.get("namespace/alice");
 }
 
+const Kind runtime_kind{"serving.kserve.io/v1alpha1", "ServingRuntime"};
+
 /// A later KServe's, with a field and a version that ours lacks.
 std::string kserves_crd() {
-  auto crd = stand_in_crd({"serving.kserve.io/v1alpha1", "ServingRuntime"});
+  auto crd = stand_in_crd(runtime_kind);
   auto& versions = crd["spec"]["versions"];
   auto later = versions[0];
   later.merge_patch({{"name", "v2"}, {"storage", false}});
@@ -339,7 +341,8 @@ spec: {predictor: {model: {runtime: r, modelFormat: {name: any}, storageUri: "s3
   CHECK(mesh() == before);
 }
 
-TEST_CASE("The chart neither replaces nor deletes a CRD that someone else has written", "[real]") {
+TEST_CASE("The chart upgrades its own CRDs, and neither replaces nor deletes one that others have written",
+          "[real]") {
   NEEDS_CONTROL_PLANE();
   const ControlPlane cluster;
   const Site site(cluster, "operators");
@@ -347,7 +350,14 @@ TEST_CASE("The chart neither replaces nor deletes a CRD that someone else has wr
   const auto versions = [&] {
     return site.get("crd/servingruntimes.serving.kserve.io").tree()["spec"]["versions"];
   };
-  site.install(values + "}");
+  const auto earlier = site.folder.path() / "chart";
+  std::filesystem::copy(source_folder() / "deploy/chart", earlier, std::filesystem::copy_options::recursive);
+  site.folder.write("chart/generated/modelmesh/crds/crds.yaml",
+                    "#\n---\n" + to_yaml(stand_in_crd(runtime_kind)));
+  site.helm({"install", "troupe", earlier, "--values", site.folder.write("values.yaml", values + "}")});
+  site.install(values + "}", "upgrade");
+  CHECK_THAT(versions().dump(), Contains("multiModel"));
+
   // A replacement also takes away the annotation that tells Helm to keep it.
   const bool replaced = GENERATE(false, true);
   site.kubectl(
