@@ -5,7 +5,6 @@
 
 #include <troupe/actors/nexus/ownership.hpp>
 #include <troupe/actors/nexus/plan.hpp>
-#include <troupe/base/result_of.hpp>
 #include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::nexus {
@@ -58,14 +57,11 @@ void add_marks(const Context& ctx, Json& copy, const Options& options) {
 Error report_conflict(Context& ctx, const Object& theirs) {
   ctx.report(report::resource, std::string(theirs.name()));
   ctx.report(report::conflict, "");
-  // The core refuses to stamp another hub's copy, and says how to take it over.
-  auto tree = theirs.tree();
-  if (const auto stamped = result_of([&] {
-        ctx.stamp(tree);
-        return true;
-      });
-      !stamped)
-    return stamped.error();
+  try {
+    ctx.require_not_foreign(theirs);
+  } catch (const Error& with_the_way_out) {
+    return with_the_way_out;
+  }
   return Error(fmt::format(
       R"(Resource "{}" already exists and is not managed by any Machine Learning Algorithm)", theirs.name()));
 }

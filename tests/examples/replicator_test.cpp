@@ -21,7 +21,9 @@ CLUSTER_SCENARIO("The replicator keeps annotated objects on the selected shards,
   hub.create(Secret{.metadata = {.name = "s", .annotations = to("region=eu")}, .data = {{"k", Bytes{"v"}}}});
   hub.create(ConfigMap{.metadata = {.name = "c", .annotations = to("")}, .data = {{"colour", "red"}}});
   b.create(ConfigMap{.metadata = {.name = "c"}, .data = {{"colour", "theirs"}}});
-  scenario.start({replicator::make_family(kubeconfig_secrets({scenario.ns()}))});
+  auto family = replicator::make_family(kubeconfig_secrets({scenario.ns()}));
+  family.options().brake.grace = 2s;
+  scenario.start({family});
   EVENTUALLY((a.get<Secret>("s") && colour_on(a) == "red"));
   CHECK_FALSE(b.get<Secret>("s"));
 
@@ -30,6 +32,8 @@ CLUSTER_SCENARIO("The replicator keeps annotated objects on the selected shards,
   hub.edit<Secret>("s", [&](Secret& original) { original.metadata.annotations = to("region in (us"); });
   EVENTUALLY(scenario.logs().contains("invalid label selector"));
   CHECK(a.get<Secret>("s"));
+  hub.edit<Secret>("s", [&](Secret& original) { original.metadata.annotations = to("region=mars"); });
+  EVENTUALLY(scenario.logs().contains("matches no shard"));
   hub.edit<Secret>("s", [&](Secret& original) { original.metadata.annotations = to("region=us"); });
   EVENTUALLY((b.get<Secret>("s") && !a.get<Secret>("s")));
 

@@ -74,6 +74,8 @@ struct Removal {
   /// For the log and the Event, such as "its job has ended". By default, what woke the reconciler.
   std::string reason;
   Grounds grounds = Grounds::inferred;
+  /// The object of this cluster that gets the Event. By default the reconciled one, or a copy's original.
+  Object cause;
 };
 
 /// One cluster, as one pass sees it. Each call takes a declared struct, or a Kind with Objects and Json.

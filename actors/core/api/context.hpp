@@ -173,6 +173,8 @@ class Context : public ClusterView {
   ClusterView& hub() { return hub_; }
   /// On a shard, in a channel's receiver: which hub made an object there.
   Provenance provenance(const Object& object) const;
+  /// Throws Error for another hub's copy, as any write to it does. The text says how to take it over.
+  void require_not_foreign(const Object& object) const;
   /// Adds this hub's stamp to a copy that is given to update(). Creates, applies and upserts do it unasked.
   void stamp(Json& copy) const;
   /// stamp() would change nothing.

@@ -48,7 +48,10 @@ Task<> ClusterView::remove(Object target, Removal options) {
   target = latest(target);
   auto body =
       delete_options(target.uid(), options.propagation, options.guarded ? target.resource_version() : "");
-  co_await writer.send({Verb::remove, kind, target.key(), std::move(body)}, target, of_copy.motive());
+  auto motive = of_copy.motive();
+  if (const Object& cause = options.cause)
+    motive.subject = {cause.kind(), cause.key(), std::string(cause.uid())};
+  co_await writer.send({Verb::remove, kind, target.key(), std::move(body)}, target, std::move(motive));
   of_copy.carried_out();
 }
 

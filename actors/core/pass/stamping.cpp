@@ -47,6 +47,10 @@ Provenance Context::provenance(const Object& object) const {
   return identity_of(pass()).provenance_of(object);
 }
 
+void Context::require_not_foreign(const Object& object) const {
+  identity_of(pass()).require_not_foreign(object);
+}
+
 void Context::stamp(Json& copy) const {
   const auto head = Object::from(
       Json{{"apiVersion", copy["apiVersion"]}, {"kind", copy["kind"]}, {"metadata", copy["metadata"]}});

@@ -18,6 +18,11 @@ Task<Absence> explain_absence(Context& ctx, const Setup& setup) {
 
 }  // namespace
 
+Removal for_configuration(const Setup& setup, std::string reason) {
+  return {.reason = std::move(reason),
+          .cause = to_object(ConfigMap{.metadata = {.name = user_config_name, .ns = setup.ns}})};
+}
+
 Task<Outcome> reload_config(Context& ctx, const Setup& setup) {
   const auto config_map = ctx.get(kinds::config_map, {setup.ns, user_config_name});
   const auto before = configs.peek(ctx, "");

@@ -75,16 +75,17 @@ Task<> tear_down(Context& ctx, const Setup& setup, const Config& config, const O
   const bool disabled = space.label(enabled_label) == "false";
   if (!disabled && !was_served) co_return;
 
-  const std::string reason = disabled ? "its namespace is labelled modelmesh-enabled=false"
-                                      : "its namespace has lost the label modelmesh-enabled";
+  const Removal removal{.reason = disabled ? "its namespace is labelled modelmesh-enabled=false"
+                                           : "its namespace has lost the label modelmesh-enabled",
+                        .cause = space};
   for (const auto& kind : {kinds::horizontal_pod_autoscaler, kinds::deployment}) {
     for (const auto& object : ctx.list(kind, {.ns = ns})) {
-      if (!runtime_of(object).empty()) co_await ctx.remove(object, {.reason = reason});
+      if (!runtime_of(object).empty()) co_await ctx.remove(object, removal);
     }
   }
-  co_await remove_shared_mounts(ctx, setup, {ns, config.etcd_secret}, reason);
+  co_await remove_shared_mounts(ctx, setup, {ns, config.etcd_secret}, removal);
   // Last, since its mark is what tells a successor to finish this.
-  for (const auto& service : services) co_await ctx.remove(service, {.reason = reason});
+  for (const auto& service : services) co_await ctx.remove(service, removal);
 }
 
 }  // namespace

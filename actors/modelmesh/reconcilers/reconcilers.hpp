@@ -45,7 +45,9 @@ Task<Secret> require_secret(Context& ctx, const Setup& setup, Key key);
 /// Ends a pass that has read Secrets. Without a watch, it looks at them again after a while.
 Outcome done_with_secrets(const Setup& setup);
 /// Removes tc-config and the copy of the etcd Secret from that Secret's namespace, if they are ours.
-Task<> remove_shared_mounts(Context& ctx, const Setup& setup, Key etcd_secret, std::string reason);
+Task<> remove_shared_mounts(Context& ctx, const Setup& setup, Key etcd_secret, Removal removal);
+/// For a delete that a change to the configuration has caused.
+Removal for_configuration(const Setup& setup, std::string reason);
 
 /// Fails the pass, and records one Warning Event however often that is retried.
 [[noreturn]] void refuse(Context& ctx, const Object& regarding, std::string reason,

@@ -15,11 +15,10 @@ std::optional<Object> owner_of(Context& ctx, const Setup& setup) {
 }
 
 /// Removes the runtime's autoscalers and Deployments, but for those called `kept`.
-Task<> remove_others(Context& ctx, std::string_view kept, std::string reason) {
+Task<> remove_others(Context& ctx, std::string_view kept, Removal removal) {
   for (const auto& kind : {kinds::horizontal_pod_autoscaler, kinds::deployment}) {
     for (const auto& object : ctx.list(kind)) {
-      if (object.name() != kept && runtime_of(object) == ctx.key().name)
-        co_await ctx.remove(object, {.reason = reason});
+      if (object.name() != kept && runtime_of(object) == ctx.key().name) co_await ctx.remove(object, removal);
     }
   }
 }
@@ -109,7 +108,9 @@ Task<> reconcile_autoscaler(Context& ctx, const Runtime& runtime,
     co_return;
   }
   if (!autoscaling) {
-    if (live) co_await ctx.remove(*live, {.reason = "its runtime has no pods, or asks for no autoscaler"});
+    if (live)
+      co_await ctx.remove(*live, {.reason = "its runtime has no pods, or asks for no autoscaler",
+                                  .cause = runtime.metadata.origin});
     co_return;
   }
   const auto wanted = wanted_autoscaler(runtime, *autoscaling, key);
@@ -169,7 +170,7 @@ Task<Outcome> run_pods(Context& ctx, const Setup& setup, const Config& config, c
 
   co_await reconcile_autoscaler(ctx, runtime, autoscaling, key);
   co_await ctx.apply(wanted, Ownership::none);
-  co_await remove_others(ctx, key.name, "inferenceServiceName has changed");
+  co_await remove_others(ctx, key.name, for_configuration(setup, "inferenceServiceName has changed"));
   co_return grace > 0s ? after(*grace) : done_with_secrets(setup);
 }
 
@@ -185,7 +186,8 @@ Task<Outcome> reconcile_runtime(Context& ctx, const Setup& setup) {
   if (owner->terminating()) co_return done();
 
   if (is_single_model(*owner) || (*owner)["spec"]["disabled"].boolean() == true) {
-    co_await remove_others(ctx, "", "its runtime is disabled, or not multiModel");
+    co_await remove_others(ctx, "",
+                           {.reason = "its runtime is disabled, or not multiModel", .cause = *owner});
     co_return done();
   }
   // Until the models have been counted, a runtime that has some would look idle.

@@ -96,12 +96,12 @@ Task<> copy_etcd_secret(Context& ctx, const Setup& setup, const Key& key) {
 
 }  // namespace
 
-Task<> remove_shared_mounts(Context& ctx, const Setup& setup, Key etcd_secret, std::string reason) {
+Task<> remove_shared_mounts(Context& ctx, const Setup& setup, Key etcd_secret, Removal removal) {
   const auto constraints = ctx.get(kinds::config_map, {etcd_secret.ns, constraints_name});
-  if (constraints && is_ours(*constraints)) co_await ctx.remove(*constraints, {.reason = reason});
+  if (constraints && is_ours(*constraints)) co_await ctx.remove(*constraints, removal);
   if (etcd_secret.ns == setup.ns) co_return;
   const auto secret = co_await find_secret(ctx, setup, etcd_secret);
-  if (secret && is_ours(secret->metadata.origin)) co_await ctx.remove(*secret, {.reason = reason});
+  if (secret && is_ours(secret->metadata.origin)) co_await ctx.remove(*secret, removal);
 }
 
 Task<Outcome> reconcile_runtime_set(Context& ctx, const Setup& setup) {
@@ -124,7 +124,7 @@ Task<Outcome> reconcile_runtime_set(Context& ctx, const Setup& setup) {
     const bool lacks_kind = had_none && (!ctx.serves(runtime_kind) ||
                                          (setup.cluster_runtimes && !ctx.serves(cluster_runtime_kind)));
     if (sees_all && !lacks_kind)
-      co_await remove_shared_mounts(ctx, setup, secret_key, "its namespace has no runtime");
+      co_await remove_shared_mounts(ctx, setup, secret_key, {.reason = "its namespace has no runtime"});
     co_return wait ? after(*wait) : done();
   }
   // A conflict over one does not hold back the other.

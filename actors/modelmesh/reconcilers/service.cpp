@@ -57,16 +57,17 @@ Task<Object> ensure_service(Context& ctx, const Setup& setup, const Config& conf
   if (!is_mesh_service(*live) && !live->controller()["uid"].is(owner.uid())) refuse_foreign(ctx, *live);
   if (!live->terminating() && (*live)["spec"]["clusterIP"].is("None") == config.headless)
     co_return co_await ctx.update(*live, marked(restored(*live, config), setup, config));
-  co_await ctx.remove(*live, {.reason = "headlessService has changed"});
+  co_await ctx.remove(*live, for_configuration(setup, "headlessService has changed"));
   co_return Object();
 }
 
-Task<> reconcile_monitor(Context& ctx, const Config& config, const Object& service) {
+Task<> reconcile_monitor(Context& ctx, const Setup& setup, const Config& config, const Object& service) {
   const Key key{std::string(service.ns()), monitor_name};
   const auto live = ctx.get(service_monitor_kind, key);
   const bool is_foreign = live && !is_ours(*live) && !live->controller()["uid"].is(service.uid());
   if (!config.service_monitor) {
-    if (live && !is_foreign) co_await ctx.remove(*live, {.reason = "the configuration has turned it off"});
+    if (live && !is_foreign)
+      co_await ctx.remove(*live, for_configuration(setup, "the configuration has turned it off"));
     co_return;
   }
   if (is_foreign) refuse_foreign(ctx, *live);
@@ -106,10 +107,10 @@ Task<Outcome> reconcile_service(Context& ctx, const Setup& setup) {
   if (!service) co_return again();
   for (const auto& other : ctx.list(kinds::service, {.ns = ns})) {
     if (other.name() != config->service && is_mesh_service(other))
-      co_await ctx.remove(other, {.reason = "inferenceServiceName has changed"});
+      co_await ctx.remove(other, for_configuration(setup, "inferenceServiceName has changed"));
   }
   if (setup.service_monitors && ctx.serves(service_monitor_kind))
-    co_await reconcile_monitor(ctx, *config, service);
+    co_await reconcile_monitor(ctx, setup, *config, service);
   co_return done();
 }
 

@@ -81,7 +81,9 @@ TEST_CASE_METHOD(NewEvents, "A new note about a changed object is an Event of it
 TEST_CASE_METHOD(NewEvents, "An Event that has expired is created again with its count") {
   record();
   server.on_request = [](Exchange& request) {
-    request.request.method == "PATCH" ? request.reject(404, "NotFound") : request.ok();
+    if (request.request.method != "PATCH") return request.ok();
+    const auto details = fmt::format(R"({{"name":"{}"}})", split(request.path(), '/').back());
+    request.answer(HttpResponse{404, {}, status_json(404, "NotFound", details)});
   };
   record();
   CHECK(last().request.method == "POST");

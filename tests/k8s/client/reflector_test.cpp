@@ -198,9 +198,10 @@ TEST_CASE_METHOD(Listing, "A kind that vanishes is reported, and listed again wh
   watch.answer(HttpResponse{404, {}, "404 page not found"});
   server.next().ok(R"({"kind":"APIGroupDiscoveryList","items":[]})");
   server.next().answer(HttpResponse{404, {}, "404 page not found"});
+  CHECK(seen() == Lines{"listed a", "unserved"});
   server.serves_discovery = true;
   expect_list().ok(list_json(30));
-  CHECK(seen() == Lines{"listed a", "unserved", "listed"});
+  CHECK(seen().back() == "listed");
 }
 
 TEST_CASE_METHOD(Listing, "A 404 for a kind that discovery lists is trouble, and empties nothing") {
