@@ -131,6 +131,8 @@ class Cluster:
         self.name = name
         self.folder = plane.folder / name
         self.folder.mkdir()
+        self.etcd_prefix = f"/{name}"
+        """Started with another, the server is an empty cluster at the same address."""
         self.port = plane.reserve_port()
         self.server = f"https://127.0.0.1:{self.port}"
         self.token = secrets.token_hex(16)
@@ -297,7 +299,7 @@ class Cluster:
     def _api_flags(self) -> list[str]:
         return [
             f"--etcd-servers={self._plane.etcd_url}",
-            f"--etcd-prefix=/{self.name}",
+            f"--etcd-prefix={self.etcd_prefix}",
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
             f"--secure-port={self.port}",

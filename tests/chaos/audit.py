@@ -1,21 +1,26 @@
 """The replicas' writes, from the API servers' audit logs, and the rules that they must keep."""
 
+import functools
 import json
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+
+from deletes import Delete
+from fault_proxy import FaultProxy
 
 # The proxy reads its clock a moment after the replica has sent.
 CLOCK_SLACK_SECONDS = 0.5
 
 
 def policy(users: Sequence[str]) -> str:
-    """A Lease's write counts once it has succeeded; any other as soon as it is received."""
+    """A Lease's write counts once it has succeeded; any other as soon as it is received. A delete has both."""
     writes = {"users": users, "verbs": ["create", "update", "patch", "delete", "deletecollection"]}
     leases = [{"group": "coordination.k8s.io", "resources": ["leases"]}]
     rules = [
         writes | {"level": "Request", "resources": leases, "omitStages": ["RequestReceived"]},
+        writes | {"level": "Metadata", "verbs": ["delete", "deletecollection"], "omitStages": ["Panic"]},
         writes | {"level": "Metadata", "omitStages": ["ResponseComplete", "Panic"]},
     ]
     return json.dumps({"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "rules": rules})
@@ -46,10 +51,11 @@ class Audit:
         """A place is a namespace, or outside namespaces an API group or a resource."""
         self.claims: list[Claim] = []
         self.writes: list[Write] = []
+        self.deletes: list[Delete] = []
         self._lease_by_place = lease_by_place
         self._offsets: dict[Path, int] = {}
 
-    def read(self, log: Path, sent_at: Callable[[str, float], float]) -> None:
+    def read(self, cluster: str, log: Path, proxy: FaultProxy) -> None:
         """Takes in what is new there."""
         with log.open("rb") as lines:
             lines.seek(self._offsets.setdefault(log, 0))
@@ -58,15 +64,23 @@ class Audit:
                 event = json.loads(line)
                 replica, target = event["user"]["username"].rpartition(":")[2], event["objectRef"]
                 received = datetime.fromisoformat(event["requestReceivedTimestamp"]).timestamp()
-                sent = sent_at(event["sourceIPs"][0], received)
-                if target["resource"] != "leases":
+                source, staged = (
+                    event["sourceIPs"][0],
+                    datetime.fromisoformat(event["stageTimestamp"]).timestamp(),
+                )
+                sent = proxy.sent_at(source, received)
+                if event["verb"].startswith("delete") and event["stage"] == "ResponseComplete":
+                    if event["responseStatus"]["code"] < 300:
+                        place = (target["resource"], target.get("namespace", ""), target.get("name", ""))
+                        answered = functools.partial(proxy.used_after, source, staged)
+                        self.deletes.append(Delete(replica, cluster, *place, received, answered))
+                elif target["resource"] != "leases":
                     places = (target.get(key) for key in ("namespace", "apiGroup", "resource"))
                     lease = next(filter(None, (self._lease_by_place.get(place) for place in places)), "")
                     self.writes.append(Write(replica, lease, sent, f"{event['verb']} {event['requestURI']}"))
                 elif event["responseStatus"]["code"] < 300:
-                    stored = datetime.fromisoformat(event["stageTimestamp"]).timestamp()
                     releases = not event["requestObject"]["spec"].get("holderIdentity")
-                    self.claims.append(Claim(replica, target["name"], sent, stored, releases))
+                    self.claims.append(Claim(replica, target["name"], sent, staged, releases))
 
 
 def unfenced(writes: Iterable[Write], claims: Sequence[Claim], deadline: float) -> Iterator[str]:

@@ -2,7 +2,7 @@
 """Runs all five families in two replicas, on real clusters under continuous edits, and injects faults.
 
 After each fault all must converge with nothing of a user's lost. At the end writes must cease, and the audit
-logs must show no write without the Lease."""
+logs must show no write without the Lease, and no delete that no user asked for or that was not logged."""
 
 import argparse
 import contextlib
@@ -16,22 +16,25 @@ sys.path += [str(Path(__file__).resolve().parents[2] / folder) for folder in ("s
 import audit
 import progress
 from control_plane import wait_until
-from faults import FAULTS, Faults
+from deletes import unasked, unlogged
+from faults import Faults
 from flood import flood
+from mistakes import Mistakes
 from replicas import LeaseTimes
 from soak import soak
 from toolbox import ROOT, ToolError, script_main
-from world import World
+from world import REPLICAS, World
 
 BUILD = ROOT / "build/release"
 DEFAULT_LEASE = LeaseTimes(duration=15, deadline=10, retry=2)
 SHORT_LEASE = LeaseTimes(duration=4, deadline=3, retry=0.4)
 SHORT_FAULTS = ["kill", "clean-stop", "freeze", "resets", "stall", "throttle", "compaction"]
 FAULTS_IN_A_ROW = 3
+FAULTS = [name.replace("_", "-") for name in (*vars(Faults), *vars(Mistakes)) if not name.startswith("_")]
 
 
 def fault_names(text: str) -> list[str]:
-    if unknown := set(text.split(",")) - FAULTS.keys():
+    if unknown := set(text.split(",")) - set(FAULTS):
         raise argparse.ArgumentTypeError(
             f"there is no fault {min(unknown)!r}; the faults are {', '.join(FAULTS)}"
         )
@@ -68,14 +71,15 @@ def parse_options() -> argparse.Namespace:
 def inject(faults: Faults, names: list[str]) -> None:
     for name in names:
         progress.step(name)
-        FAULTS[name](faults)
+        method = name.replace("-", "_")
+        getattr(faults if hasattr(faults, method) else Mistakes(faults.world), method)()
     print(f"{' + '.join(names)}: converged {faults.world.converge():.1f} s after it ended", flush=True)
     time.sleep(faults.world.times.retry)  # So that the next fault finds work in progress.
 
 
 def chaos(world: World, options: argparse.Namespace) -> None:
     faults, times = Faults(world), world.times
-    names = options.faults or (SHORT_FAULTS if options.short else list(FAULTS))
+    names = options.faults or (SHORT_FAULTS if options.short else FAULTS)
     world.users.per_second = options.rate
     for name in names:
         inject(faults, [name])
@@ -119,9 +123,16 @@ def judge(world: World, silent_seconds: float) -> None:
     log = world.audit()
     world.problems += audit.unfenced(log.writes, log.claims, world.times.deadline)
     world.problems += audit.seized(log.claims, world.times.duration)
+    spent = {
+        (name, resource) for each in world.workloads for name in each.namespaces for resource in each.spent
+    }
+    world.problems += unasked(log.deletes, world.ledgers[0].removals, spent)
+    world.problems += unlogged(log.deletes, {name: world.log_of(name) for name in REPLICAS})
     world.problems += world.crashes()
     users = world.users
     print(f"{users.edits} edits and {users.replacements} replaced objects led to {len(log.writes)} writes")
+    answered = sum(delete.answered() for delete in log.deletes)
+    print(f"{len(log.deletes)} deletes were traced, and the {answered} that were answered sought in the logs")
 
 
 def main() -> int:

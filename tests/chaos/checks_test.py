@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """Each check is given the fault that it is for, since on a sound program the chaos run never shows one."""
 
+import dataclasses
 import socket
 import sys
 import time
@@ -12,9 +13,11 @@ sys.path += [str(Path(__file__).resolve().parents[2] / folder) for folder in ("s
 
 from api import Api, Object
 from audit import Claim, Write, seized, unfenced
+from deletes import Delete, unasked, unlogged
 from fault_proxy import FaultProxy
 from flood import queueing
-from ledger import Ledger
+from gateway import plural_read_by
+from ledger import Ledger, Removal
 from soak import ALLOWED_RISE, growth
 from toolbox import ToolError
 from workloads import differences
@@ -55,6 +58,47 @@ class Checks(unittest.TestCase):
         for at, released, found in ((5, False, 1), (5, True, 0), (15, False, 0)):
             claims = [Claim("a", "x", 0, 0, released), Claim("b", "x", at, at)]
             self.assertEqual(len(list(seized(claims, duration=15))), found)
+
+    def test_a_delete_needs_a_users_earlier_delete_and_a_mistake_excuses_none_on_a_shard(self) -> None:
+        removals = [Removal("/things/n1", since=10), Removal("/things/n2", since=10, until=30, meant=False)]
+        for cluster, resource, name, at, found in (
+            ("shard", "things", "n1", 11, 0),
+            ("shard", "things", "n1", 9, 1),
+            ("shard", "secrets", "n1", 11, 1),
+            ("shard", "things", "n2", 11, 1),
+            ("shard", "pods", "any", 11, 1),
+            ("hub", "pods", "any", 11, 0),
+            ("hub", "secrets", "n2-child", 11, 0),
+            ("hub", "secrets", "n2-child", 31, 1),
+            ("hub", "secrets", "n12-child", 11, 1),
+        ):
+            delete = Delete("a", cluster, resource, "ns", name, at)
+            self.assertEqual(
+                len(list(unasked([delete], removals, {("ns", "pods")}))), found, f"{delete} at {at}"
+            )
+
+    def test_each_answered_delete_needs_a_line_of_its_own_in_its_replicas_log(self) -> None:
+        line = '2030-01-01T00:00:00Z INFO deleted kind=Secret object=ns/s cluster=shard reason="it went"'
+        delete = Delete("a", "shard", "secrets", "ns", "s", 0)
+        for deletes, logs, found in (
+            ([delete], {"a": [line]}, 0),
+            ([delete, delete], {"a": [line]}, 1),
+            ([delete], {"b": [line]}, 1),
+            ([delete], {"a": [line.replace("=shard", "=hub")]}, 1),
+            ([delete], {"a": [line.partition(" reason")[0]]}, 1),
+            ([dataclasses.replace(delete, answered=lambda: False)], {}, 0),
+        ):
+            self.assertEqual(len(list(unlogged(deletes, logs))), found, logs)
+
+    def test_a_gateway_knows_reads_of_a_kind_from_discovery_and_writes(self) -> None:
+        for request, plural in (
+            ("GET /api/v1/secrets?watch=true", "secrets"),
+            ("GET /apis/batch/v1/namespaces/ns/jobs/j", "jobs"),
+            ("GET /api/v1/namespaces/ns", "namespaces"),
+            ("GET /apis/batch/v1", ""),
+            ("PUT /api/v1/namespaces/ns/secrets/s", ""),
+        ):
+            self.assertEqual(plural_read_by(f"{request} HTTP/1.1".encode()), plural)
 
     def test_a_request_that_the_proxy_held_counts_from_when_it_was_sent(self) -> None:
         with socket.create_server(("127.0.0.1", 0)) as server:

@@ -15,6 +15,8 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from gateway import Gateway
+
 FIRST_SOURCE = ipaddress.ip_address("127.1.0.1")
 THROTTLED_SHARE = 0.8
 REFUSAL = json.dumps(
@@ -47,6 +49,7 @@ class FaultProxy:
         self._flowing.set()
         self._cut = False
         self._throttling: ssl.SSLContext | None = None
+        self._gateway: Gateway | None = None
         threading.Thread(target=self._accept, daemon=True).start()
 
     def reset_all(self) -> None:
@@ -82,6 +85,19 @@ class FaultProxy:
         yield
         self._throttling = None
 
+    @contextlib.contextmanager
+    def as_gateway(self, gateway: Gateway) -> Iterator[Gateway]:
+        """It ends TLS itself, so it is only for clients with tokens."""
+        self._gateway = gateway
+        self.reset_all()
+        yield gateway
+        self._gateway = None
+        self.reset_all()
+
+    def used_after(self, source: str, moment: float) -> bool:
+        """The client went on with that connection, so it had the answers given until then."""
+        return self._links[source].arrived[-1] > moment
+
     def sent_at(self, source: str, received_at: float) -> float:
         """When the client sent what the server received then, however long it was held."""
         link = self._links[source]
@@ -102,15 +118,28 @@ class FaultProxy:
                 return
             with socket.create_connection(("127.0.0.1", self._server_port), None, (link.source, 0)) as server:
                 server.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-                self._relay(link, server)
+                if gateway := self._gateway:
+                    self._relay_in_the_clear(link, server, gateway)
+                    return
+                self._relay(link, link.client, server)
             if link.reset:
                 link.client.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
             while link.half_open and not link.reset and link.client.recv(1 << 16):
                 pass
 
-    def _relay(self, link: Link, server: socket.socket) -> None:
+    def _relay_in_the_clear(self, link: Link, server: socket.socket, gateway: Gateway) -> None:
+        # Of a duplicate, since wrapping takes the socket away from reset_all.
+        with (
+            gateway.identity.wrap_socket(link.client.dup(), server_side=True) as client,
+            gateway.towards_server().wrap_socket(server, server_hostname="127.0.0.1") as secured,
+        ):
+            self._relay(link, client, secured, gateway)
+
+    def _relay(
+        self, link: Link, client: socket.socket, server: socket.socket, gateway: Gateway | None = None
+    ) -> None:
         sockets = select.poll()
-        sockets.register(link.client, select.POLLIN)
+        sockets.register(client, select.POLLIN)
         sockets.register(server, select.POLLIN)
         while not link.reset:
             sockets.poll()
@@ -118,15 +147,18 @@ class FaultProxy:
             arrived = time.time()
             self._flowing.wait()
             for descriptor, _ in sockets.poll(0):
-                if from_client := descriptor == link.client.fileno():
+                if from_client := descriptor == client.fileno():
                     time.sleep(self.delay)
-                data = (link.client if from_client else server).recv(1 << 18)
+                data = (client if from_client else server).recv(1 << 18)
                 if not data or link.half_open or link.reset:
                     return
+                if from_client and gateway and (refusal := gateway.refusal(data)):
+                    client.sendall(refusal)
+                    continue
                 if from_client:
                     link.arrived.append(arrived)
                     link.forwarded.append(time.time())
-                (server if from_client else link.client).sendall(data)
+                (server if from_client else client).sendall(data)
 
     def _refuse(self, client: ssl.SSLSocket) -> None:
         with client, client.makefile("rb") as requests:

@@ -1,18 +1,13 @@
 """The faults. Each public method is one. It returns once it is over; the replicas may still be recovering."""
 
-import contextlib
-import copy
-import shutil
 import signal
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
 
 from control_plane import wait_until
 from ledger import insist
 from world import REPLICAS, World
 
-CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 # An API server believes in a token for this long after it has checked.
 AUTHENTICATION_CACHE_SECONDS = 11
 
@@ -71,7 +66,7 @@ class Faults:
                 for stored in list(api.items(nexus.collection)):
                     path = f"{nexus.collection}/{stored['metadata']['name']}"
                     insist(lambda: api.patch(path, {"spec": {"command": "drift"}}), 404)  # noqa: B023
-            self.world.plane.compact_etcd()
+            self.world.shard_plane.compact_etcd()
 
     def token(self) -> None:
         self.world.tokens.rotate()
@@ -89,50 +84,14 @@ class Faults:
         self._reset_connections()
 
     def api_restart(self) -> None:
-        with self._servers_killed():
+        with self.world.servers_killed(self.world.clusters):
             time.sleep(self.world.times.retry)
 
     def etcd_restart(self) -> None:
-        with self.world.plane.etcd_killed():
+        with self.world.plane.etcd_killed(), self.world.shard_plane.etcd_killed():
             self._outlast_the_lease()
-        for cluster in self.world.plane.clusters:
+        for cluster in self.world.clusters:
             cluster.start()
-
-    def etcd_restore(self) -> None:
-        """Both clusters go back, and the replicas' caches are then of a future that never was."""
-        world, plane = self.world, self.world.plane
-        backup = plane.folder / "backup"
-        with world.users.paused(), plane.etcd_killed():
-            shutil.copytree(plane.etcd_folder, backup)
-            entries = [copy.deepcopy(ledger.entries) for ledger in world.ledgers]
-        edits = world.users.edits
-        wait_until(lambda: world.users.edits >= edits + 20, "edits after the backup")
-        world.converge()
-        with world.users.paused(), self._servers_killed(), plane.etcd_killed():
-            shutil.rmtree(plane.etcd_folder)
-            backup.rename(plane.etcd_folder)
-            for ledger, saved in zip(world.ledgers, entries, strict=True):
-                ledger.entries = saved
-        world.restart_collectors()
-
-    def crd_removal(self) -> None:
-        """Their objects go with them, and the users then store those again."""
-        world, (hub, shard) = self.world, self.world.ledgers
-        with world.users.paused():
-            removed = [(hub.api, workload.collection) for workload in world.workloads]
-            removed.append((shard.api, world.workloads[0].collection))
-            for api, collection in removed:
-                _, _, group, *_, plural = collection.split("/")
-                api.delete(f"{CRDS}/{plural}.{group}")
-            # Those with finalizers go only if the controllers let them.
-            wait_until(
-                lambda: not any(api.serves(collection) for api, collection in removed), "the CRDs to go"
-            )
-            time.sleep(world.times.retry)
-            world.install_crds()
-            for workload in world.workloads:
-                for body in workload.wanted().values():
-                    hub.create(workload.collection, body)
 
     def _depose(self, fault: str, number: signal.Signals) -> str:
         """Signals the leader, and waits until the other replica has its Leases."""
@@ -160,18 +119,3 @@ class Faults:
 
     def _outlast_the_lease(self) -> None:
         time.sleep(self.world.times.duration + self.world.times.retry)
-
-    @contextlib.contextmanager
-    def _servers_killed(self) -> Iterator[None]:
-        for cluster in self.world.plane.clusters:
-            cluster.stop()
-        yield
-        for cluster in self.world.plane.clusters:
-            cluster.launch()
-        for cluster in self.world.plane.clusters:
-            cluster.start()
-
-
-FAULTS: dict[str, Callable[[Faults], None]] = {
-    name.replace("_", "-"): method for name, method in vars(Faults).items() if not name.startswith("_")
-}

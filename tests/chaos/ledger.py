@@ -1,9 +1,11 @@
 """What the user has stored, so that whatever goes missing is noticed."""
 
+import contextlib
 import copy
+import math
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 from api import Api, Object
@@ -12,6 +14,10 @@ from toolbox import ToolError
 
 # Our own requests are valid, so any other refusal is a server that is down, starting, or lacks a CRD for now.
 MISTAKES = (400, 415, 422)
+# So that a refill outlasts the grace period.
+REFILL_PAUSE_SECONDS = 1
+# For which a controller may still be clearing away what a lost object's successor has no use for.
+CLEAN_UP_SECONDS = 60
 
 
 def status_of(error: ToolError) -> int:
@@ -57,12 +63,24 @@ class Entry:
     body: Object
 
 
+@dataclass
+class Removal:
+    """While a user's object was gone."""
+
+    path: str
+    since: float
+    until: float = math.inf
+    meant: bool = True
+    """False if it went by a mistake, which excuses a clean-up on the hub and nothing on a shard."""
+
+
 class Ledger:
     """The user's writes to one cluster. Each is repeated until it is known to be stored."""
 
     def __init__(self, api: Api) -> None:
         self.api = api
         self.entries: dict[str, Entry] = {}
+        self.removals: list[Removal] = []
 
     def create(self, collection: str, body: Object) -> None:
         path = f"{collection}/{body['metadata']['name']}"
@@ -76,8 +94,28 @@ class Ledger:
         self.entries[path].body = merged(self.entries[path].body, changes)
 
     def delete(self, path: str) -> None:
+        self.give_up([path])
         insist(lambda: self.api.delete(path), 404)
         del self.entries[path]
+
+    def give_up(self, paths: Iterable[str]) -> None:
+        self.removals += (Removal(path, time.time()) for path in paths)
+
+    @contextlib.contextmanager
+    def losing(self, is_lost: Callable[[str], bool]) -> Iterator[None]:
+        """Around a mistake that deletes the objects at those paths. They are then stored again, slowly."""
+        lost = [Removal(path, time.time(), meant=False) for path in self.entries if is_lost(path)]
+        self.removals += lost
+        yield
+        for removal in lost:
+            self.create(removal.path.rpartition("/")[0], self.entries[removal.path].body)
+            time.sleep(REFILL_PAUSE_SECONDS)
+            removal.until = time.time() + CLEAN_UP_SECONDS
+
+    def go_back_to(self, entries: dict[str, Entry]) -> set[str]:
+        """After a restore. Gives the paths of what was lost."""
+        lost, self.entries = self.entries.keys() - entries.keys(), entries
+        return lost
 
     def bodies(self, collection: str) -> dict[str, Object]:
         """By name, oldest first."""

@@ -43,6 +43,12 @@ class Users:
                 raise ToolError(f"a user's request failed: {self._failure!r}")
             yield
 
+    def replace_one(self, workload: Workload) -> None:
+        with self._turn:
+            workload.remove(next(iter(workload.wanted())))
+            self._add(workload)
+            self.replacements += 1
+
     def _repeat(self, step: Callable[[], float]) -> None:
         try:
             while not self._stopped.wait(step()):
@@ -62,9 +68,7 @@ class Users:
             workload = self._random.choice(self._workloads)
             names = list(workload.wanted())
             if self._random.random() < self.replaced_share:
-                workload.remove(names[0])
-                self._add(workload)
-                self.replacements += 1
+                self.replace_one(workload)
             else:
                 workload.edit(self._random.choice(names), next(self._serials))
                 self.edits += 1

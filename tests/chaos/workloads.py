@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import itertools
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from efa_nodes import node
 from ledger import Ledger, holds
 from modelmesh_predictors import RUNTIME_SPEC, predictor
 from toolbox import ToolError
+
+SHARD_SELECTOR = "science.sneaksanddata.com/shard-selector"
 
 
 def path_of(group: str, plural: str, namespace: str = "") -> str:
@@ -58,6 +61,8 @@ class Workload(ABC):
     """Of the kind whose objects come and go, and whose CRD is removed."""
     namespaces: tuple[str, ...]
     population = 4
+    spent: tuple[str, ...] = ()
+    """The resources that the family clears away by itself, once their work has ended."""
 
     def __init__(self, hub: Ledger, shard: Ledger) -> None:
         self.hub, self.shard = hub, shard
@@ -92,17 +97,23 @@ class Nexus(Workload):
     secrets = path_of("v1", "secrets", "nexus")
 
     def prepare(self) -> None:
+        self._selectors = itertools.cycle(["", "tier=prod"])
         self.shard.create("/api/v1/namespaces", {"metadata": {"name": "nexus"}})
         self.shard.create(self.secrets, {"metadata": {"name": "bystander"}, "data": {"key": "b3du"}})
 
-    def add(self, name: str) -> None:
-        self.hub.create(self.secrets, {"metadata": {"name": name}, "data": {"key": "bmV3"}})
+    @classmethod
+    def algorithm(cls, name: str, selector: str) -> Object:
         spec = {
             "container": {"image": name, "registry": "registry.example.com", "versionTag": "v1"},
             "command": "run",
             "runtimeEnvironment": {"mappedEnvironmentVariables": [{"secretRef": {"name": name}}]},
         }
-        self.hub.create(self.collection, manifest(self.group, "NexusAlgorithmTemplate", name, spec))
+        metadata = {"name": name, "annotations": {SHARD_SELECTOR: selector} if selector else {}}
+        return manifest(cls.group, "NexusAlgorithmTemplate", name, spec) | {"metadata": metadata}
+
+    def add(self, name: str) -> None:
+        self.hub.create(self.secrets, {"metadata": {"name": name}, "data": {"key": "bmV3"}})
+        self.hub.create(self.collection, self.algorithm(name, next(self._selectors)))
 
     def edit(self, name: str, serial: int) -> None:
         if serial % 2:
@@ -212,6 +223,7 @@ class Optimize(Workload):
     collection = path_of(group, "experiments", "tuning")
     jobs = path_of("batch/v1", "jobs", "tuning")
     population = 2
+    spent = ("trials",)
     budget = 2
 
     def prepare(self) -> None:
@@ -258,6 +270,7 @@ class Kuscia(Workload):
     data = path_of(group, "domaindatas", "alice")
     grants = path_of(group, "domaindatagrants", "alice")
     population = 2
+    spent = ("pods", "services", "configmaps")
 
     def prepare(self) -> None:
         for domain in ("alice", "bob"):

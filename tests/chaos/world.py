@@ -5,18 +5,19 @@ import itertools
 import json
 import os
 import shutil
+import signal
 import ssl
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import audit
 import clusters
 import progress
-from access import Certificates, Tokens, account_of, make_admin, write_kubeconfig
+from access import Certificates, Tokens, account_of, make_admin, replace_file, write_kubeconfig
 from api import Api
-from control_plane import ControlPlane, wait_until
+from control_plane import Cluster, ControlPlane, wait_until
 from efa_nodes import stand_in_crd
 from fault_proxy import FaultProxy
 from ledger import Ledger
@@ -34,6 +35,9 @@ FOREIGN_KINDS = [
 ]
 # A watch that has silently died is given up after five minutes.
 CONVERGE_SECONDS = 360
+# What each replica's folder holds beside its credentials.
+LABELS_FILE, KUSCIA_FILE = "shards/shard.labels", "etc/conf/kuscia.yaml"
+SETTINGS = {LABELS_FILE: "tier: prod\n", KUSCIA_FILE: "mode: master\n"}
 
 
 class World:
@@ -44,7 +48,10 @@ class World:
         self.problems: list[str] = []
         self._troupe = troupe
         self._starts = itertools.count(1)
-        self.plane = cleanup.enter_context(ControlPlane(durable=True))
+        # An etcd each, so that the hub can be restored alone.
+        self.plane, self.shard_plane = self.planes = [
+            cleanup.enter_context(ControlPlane(durable=True)) for _ in range(2)
+        ]
         self._start_clusters()
         self.hub_proxy, self.shard_proxy = self.proxies = (
             FaultProxy(self.hub.port),
@@ -82,8 +89,24 @@ class World:
         }
         self._audit = audit.Audit(places)
         self.replicas: dict[str, Replica] = {}
+        for file, text in SETTINGS.items():
+            self.write_setting(file, text)
         for replica in REPLICAS:
             self.start_replica(replica)
+
+    @property
+    def grace(self) -> int:
+        """The seconds for which a copy outlives an original that is missing."""
+        return self.times.duration
+
+    def write_setting(self, file: str, text: str | None) -> None:
+        """For both replicas. None removes the file."""
+        for path in (self.plane.folder / replica / file for replica in REPLICAS):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if text is None:
+                path.unlink()
+            else:
+                replace_file(path, text)
 
     def install_crds(self) -> None:
         foreign = "".join(f"---\n{json.dumps(stand_in_crd(*kind))}\n" for kind in FOREIGN_KINDS)
@@ -93,8 +116,8 @@ class World:
 
     def restart_collectors(self) -> None:
         """A garbage collector is slow to notice new kinds, and never notices a restore."""
-        for cluster in self.plane.clusters:
-            cluster.start_controllers("garbagecollector,serviceaccount")
+        for cluster in self.clusters:
+            cluster.start_controllers("garbagecollector,namespace,serviceaccount")
 
     def start_replica(self, name: str) -> None:
         folder = self.plane.folder / name
@@ -106,6 +129,8 @@ class World:
             f"--kubeconfig={kubeconfig}",
             f"--shard-config-path={folder / 'shards'}",
             f"--root-dir={folder}",
+            f"--prune-grace={self.grace}s",
+            f"--orphan-grace={self.grace}s",
         ]
         flags += [f"--{listener}-bind-address=127.0.0.1:0" for listener in ("health-probe", "admin")]
         flags += ["--webhook-bind-address=0", "--leader-election-namespace=default", *self.times.flags()]
@@ -114,6 +139,30 @@ class World:
         place = clusters.Cluster(self.ledgers[0].api, kubeconfig, self.plane.folder, self.plane.group)
         replica = self.replicas[name] = Replica(program, place)
         wait_until(lambda: replica.passes_probe("/healthz"), f"{name} to start")
+
+    def stop_replica(self, name: str) -> None:
+        replica = self.replicas[name]
+        replica.send(signal.SIGTERM)
+        if status := replica.exit_status():
+            raise replica.failure(f"exited with status {status} after SIGTERM")
+
+    @contextlib.contextmanager
+    def replicas_stopped(self) -> Iterator[None]:
+        for name in REPLICAS:
+            self.stop_replica(name)
+        yield
+        for name in REPLICAS:
+            self.start_replica(name)
+
+    @contextlib.contextmanager
+    def servers_killed(self, killed: Sequence[Cluster]) -> Iterator[None]:
+        for cluster in killed:
+            cluster.stop()
+        yield
+        for cluster in killed:
+            cluster.launch()
+        for cluster in killed:
+            cluster.start()
 
     def leader(self) -> tuple[str, set[str]]:
         """Each family has a Lease of its own. Gives the replica that holds the most, and those."""
@@ -137,8 +186,8 @@ class World:
         return int(self._mesh.stdout.readline())
 
     def audit(self) -> audit.Audit:
-        for cluster, proxy in zip(self.plane.clusters, self.proxies, strict=True):
-            self._audit.read(cluster.folder / "audit.log", proxy.sent_at)
+        for cluster, proxy in zip(self.clusters, self.proxies, strict=True):
+            self._audit.read(cluster.name, cluster.folder / "audit.log", proxy)
         return self._audit
 
     def converge(self) -> float:
@@ -161,14 +210,19 @@ class World:
         folder.mkdir(parents=True, exist_ok=True)
         for log in self.plane.folder.glob("replica-*.log"):
             shutil.copy(log, folder)
-        for cluster in self.plane.clusters:
+        for cluster in self.clusters:
             shutil.copy(cluster.folder / "audit.log", folder / f"{cluster.name}-audit.log")
 
     def crashes(self) -> Iterator[str]:
         """An actor that crashed is restarted, and only the log tells."""
-        for log in sorted(self.plane.folder.glob("replica-*.log")):
-            lines = log.read_text(errors="replace").splitlines()
-            yield from (f"{log.name}: {line}" for line in lines if "crashed" in line or "has failed" in line)
+        for name in REPLICAS:
+            lines = self.log_of(name)
+            yield from (f"{name}: {line}" for line in lines if "crashed" in line or "has failed" in line)
+
+    def log_of(self, replica: str) -> list[str]:
+        """Through all its restarts."""
+        logs = sorted(self.plane.folder.glob(f"{replica}.*.log"))
+        return [line for log in logs for line in log.read_text(errors="replace").splitlines()]
 
     def _pending(self) -> Iterator[str]:
         for name, replica in self.replicas.items():
@@ -189,4 +243,5 @@ class World:
         (self.hub,) = self.plane.add_clusters(["hub"], [f"--audit-policy-file={policy}"])
         # With no watch cache, watches are served by etcd and so feel its compaction.
         flags = [f"--audit-policy-file={policy}", "--watch-cache=false", *self.certificates.server_flags()]
-        (self.shard,) = self.plane.add_clusters(["shard"], flags)
+        (self.shard,) = self.shard_plane.add_clusters(["shard"], flags)
+        self.clusters = [self.hub, self.shard]
