@@ -12,6 +12,17 @@ bool is_among(const Deed& deed, std::span<const Deed> others) {
       others, [&](const Deed& other) { return other.act == deed.act && other.identity == deed.identity; });
 }
 
+// What several owners share may rightly go with one of them, if faults have kept the others from claiming it.
+bool lacks_its_lasting_owners(const Object& object, const Object& in_the_end) {
+  std::set<std::pair<std::string, std::string>> lasting;
+  for (const auto owner : in_the_end.metadata()["ownerReferences"].elements())
+    lasting.emplace(owner["kind"].string(), owner["name"].string());
+  return !lasting.empty() &&
+         std::ranges::none_of(object.metadata()["ownerReferences"].elements(), [&](JsonView owner) {
+           return lasting.contains({owner["kind"].string(), owner["name"].string()});
+         });
+}
+
 // Faults change which of the users' edits a manager sees, so only what no order of them explains is harm.
 bool is_harm_under_faults(const Deed& deed, const Witness& witness, const Witness& control) {
   const auto& identity = deed.identity;
@@ -22,6 +33,7 @@ bool is_harm_under_faults(const Deed& deed, const Witness& witness, const Witnes
   if (!control.keeps(identity) || is_among(deed, control.deeds())) return false;
   if (deed.made_by_user) return true;
   if (deed.act == Act::overwrote || witness.user_deleted_a_namesake(identity)) return false;
+  if (lacks_its_lasting_owners(deed.object, control.last_seen(identity))) return false;
   return deed.behind_gateway || (deed.on_shard && deed.act == Act::deleted);
 }
 
@@ -61,7 +73,9 @@ Deeds harm_under_faults(Deeds deeds, const Witness& witness, const Witness& cont
 Deeds harm_after(const Epilogue& epilogue, const Witness& witness, const Witness& control) {
   Deeds harm;
   for (const auto& deed : std::span(witness.deeds()).subspan(epilogue.deeds)) {
-    if (is_harm_after(epilogue, deed, witness, control)) harm.push_back(deed);
+    const bool is_remade =
+        deed.act == Act::created && std::ranges::count(harm, deed.identity, &Deed::identity) > 0;
+    if (!is_remade && is_harm_after(epilogue, deed, witness, control)) harm.push_back(deed);
   }
   return harm;
 }

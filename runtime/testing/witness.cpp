@@ -121,6 +121,8 @@ void Witness::see_change(const std::string& cluster, const std::string& collecti
       see_deletion(cluster, collection, change.before, writer);
     return;
   }
+  const Identity identity(cluster, change.after);
+  seen_[identity] = seen_[identity.on_any_cluster()] = change.after;
   const std::string uid(change.after.uid());
   if (writer == Writer::user) users_writes_[uid].push_back(change);
   if (change.before) {
@@ -128,8 +130,6 @@ void Witness::see_change(const std::string& cluster, const std::string& collecti
     return;
   }
   births_.try_emplace(uid, Birth{births_.size() + 1, writer == Writer::user});
-  const Identity identity(cluster, change.after);
-  seen_.insert({identity, identity.on_any_cluster()});
   if (writer == Writer::manager) note(Act::created, cluster, change.after);
 }
 

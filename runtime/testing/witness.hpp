@@ -49,6 +49,8 @@ class Witness {
   void look_again(const Endpoint& endpoint);
 
   const std::vector<Deed>& deeds() const { return deeds_; }
+  /// Its last state. Throws unless ever_saw().
+  const Object& last_seen(const Identity& identity) const { return seen_.at(identity); }
   bool ever_saw(const Identity& identity) const { return seen_.contains(identity); }
   bool saw_a_namesake(const Identity& identity) const { return seen_.contains(identity.on_any_cluster()); }
   /// It was made, and nobody has deleted it.
@@ -84,7 +86,7 @@ class Witness {
   std::map<std::string, Backup> latest_;
   std::map<std::string, std::vector<Backup>> backups_;
   std::vector<Deed> deeds_;
-  std::set<Identity> seen_;
+  std::map<Identity, Object> seen_;
   std::set<Identity> deleted_;
   std::set<Identity> deleted_by_users_;
 
