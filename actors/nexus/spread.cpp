@@ -10,12 +10,17 @@ namespace {
 constexpr auto failed = ShardResult::State::failed;
 constexpr auto finished = ShardResult::State::done;
 
+/// A shard that has been sent the plan, and has not done it.
+struct Unfinished {
+  bool had_labels = false;
+  std::optional<Instant> away_since;
+};
+
 struct Rollout {
   std::optional<Plan> plan;
   /// These keep the plan even if an earlier stage fails later.
   std::set<std::string> reached;
-  /// Those of them that have not done it, with when each left the fleet, if it has.
-  std::map<std::string, std::optional<Instant>> unfinished;
+  std::map<std::string, Unfinished> unfinished;
   bool complete = false;
 };
 
@@ -43,7 +48,7 @@ class Spreader {
              Error("its labels are unknown: " + shard.unknown_labels.value_or(UnknownLabels()).why)});
     }
     for (const auto& name : policy.names) {
-      if (is_member(name)) continue;
+      if (member(name) != nullptr) continue;
       unplaced_.push_back({name, failed, Error(ErrorKind::unreachable, "there is no such shard")});
       may_be_mistyped_ = true;
     }
@@ -54,8 +59,9 @@ class Spreader {
   Spread in_stages(Duration patience);
 
  private:
-  bool is_member(const std::string& name) const {
-    return std::ranges::binary_search(ctx_.shards(), name, {}, &ShardInfo::name);
+  const ShardInfo* member(const std::string& name) const {
+    const auto found = std::ranges::lower_bound(ctx_.shards(), name, {}, &ShardInfo::name);
+    return found != ctx_.shards().end() && found->name == name ? &*found : nullptr;
   }
   // A shard that never had labels is of no concern to a selector that asks for one.
   bool may_be_meant(const ShardInfo& shard) const {
@@ -106,15 +112,18 @@ bool Spreader::is_withdrawn(const std::string& shard, const Spread& sent) const 
 
 // A file that is away for a moment must not let a halted change through.
 void Spreader::await_the_departed(Rollout& rollout, Duration patience, Spread& halt) const {
-  for (auto& [shard, left_at] : rollout.unfinished) {
-    if (is_member(shard)) {
-      left_at.reset();
+  for (auto& [shard, unfinished] : rollout.unfinished) {
+    auto& [had_labels, away_since] = unfinished;
+    if (const auto* info = member(shard); info != nullptr && !(had_labels && info->unknown_labels)) {
+      had_labels = !info->unknown_labels;
+      away_since.reset();
       continue;
     }
-    if (!left_at) left_at = ctx_.instant();
-    const auto wait = *left_at + patience - ctx_.instant();
+    if (!away_since) away_since = ctx_.instant();
+    const auto wait = *away_since + patience - ctx_.instant();
     if (wait <= 0s) continue;
-    halt.obstacle = fmt::format("the shard {} has left without taking the change", shard);
+    halt.obstacle =
+        fmt::format("the shard {} has left, or lost its labels, without taking the change", shard);
     halt.look_again_in = wait;
   }
 }
@@ -143,7 +152,8 @@ Spread Spreader::in_stages(Duration patience) {
     if (!wave.obstacle.empty()) {
       withdraws = false;
       goes_on = rollout.complete;
-      if (!goes_on) halt.obstacle = wave.obstacle;
+      if (!goes_on || (!may_be_mistyped_ && withdrawing.size() < deselected_.size()))
+        halt.obstacle = wave.obstacle;
       continue;
     }
     const auto before = rollout.reached.size() + withdrawing.size();
@@ -163,7 +173,7 @@ Spread Spreader::in_stages(Duration patience) {
     if (result.state == finished || rollout.complete) {
       rollout.unfinished.erase(result.shard);
     } else {
-      rollout.unfinished.try_emplace(result.shard);
+      rollout.unfinished.try_emplace(result.shard, !member(result.shard)->unknown_labels);
     }
   }
   sent.obstacle = std::move(halt.obstacle);

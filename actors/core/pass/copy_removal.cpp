@@ -11,6 +11,7 @@ namespace {
 // A server starts to delete a CRD's objects just before its discovery says so.
 constexpr Duration discovery_lag = 250ms;
 constexpr Duration oldest_look = 5s;
+constexpr Duration while_outdated = 10s;
 // Soon after a trip, so that the copies that were already waiting get their marks too.
 constexpr Duration after_marking = 1s;
 
@@ -34,17 +35,28 @@ CopyRemoval::CopyRemoval(Pass& pass, const Site& site, Object target, const Remo
   }
 }
 
-void CopyRemoval::infer_grounds() {
+bool CopyRemoval::gave_the_work() const {
+  const auto& assignment = pass_.assignment();
+  return assignment && assignment->origin.cache == originals_ && original_.key == pass_.key();
+}
+
+// The original has come back since the reconciler, or the one that gave it its work, found it missing.
+bool CopyRemoval::is_outdated(const Object& original) const {
+  if (!original || original.terminating()) return false;
+  return grounds_ == Grounds::orphaned ||
+         (gave_the_work() && pass_.assignment()->origin.uid != original.uid());
+}
+
+void CopyRemoval::infer_grounds(const Object& original) {
   using enum Absence::Cause;
   const auto& assignment = pass_.assignment();
-  const auto original = originals_ ? originals_->peek(original_.key) : Object();
   if (original) original_.uid = original.uid();
   if (!originals_ || (original && !original.terminating())) {
     if (grounds_ != Grounds::inferred) return;
     const bool is_placed =
         !assignment || pass_.family().board().is_placed(pass_.controller().spec.name, pass_.key());
     grounds_ = is_placed ? Grounds::withdrawn : Grounds::deliberate;
-    // It reads the hub, or is told by it, but not from a cache: nobody can have seen a deletion.
+    // It reads the hub, but not from a cache: nobody can have seen a deletion.
     if (!originals_ && !assignment) grounds_ = Grounds::orphaned;
     return;
   }
@@ -52,9 +64,7 @@ void CopyRemoval::infer_grounds() {
 
   is_gone_ = true;
   auto absence = originals_->absence(original_.key, stamp_ ? stamp_->version : "");
-  const bool gave_the_work =
-      assignment && assignment->origin.cache == originals_ && original_.key == pass_.key();
-  if (original || (gave_the_work && assignment->origin.deleted == originals_->losses()))
+  if (original || (gave_the_work() && assignment->origin.deleted == originals_->losses()))
     absence.cause = deleted;
   if (original_.uid.empty()) original_.uid = absence.uid;
   grounds_ = absence.cause == deleted ? Grounds::deliberate : Grounds::orphaned;
@@ -131,14 +141,21 @@ Task<> CopyRemoval::hold(const Brake::Ruling& ruling) {
   pass_.come_back_after(after_marking);
 }
 
+// A controller may also run on a shard just as it would on the hub.
+bool CopyRemoval::is_of_a_copy() const {
+  if (pass_.workplace().shard_id == 0) return false;
+  const auto& hub = pass_.controller().hub;
+  return pass_.assignment() || hub.find(target_.kind()) != nullptr || (stamp_ && !hub.bindings.empty());
+}
+
 Task<bool> CopyRemoval::may_go() {
-  const bool reads_hub = pass_.controller().hub.find(target_.kind()) != nullptr;
-  if (pass_.workplace().shard_id == 0) co_return true;
-  // A controller that runs on a shard as it would on the hub.
-  if (!pass_.assignment() && !reads_hub && (!stamp_ || pass_.controller().hub.bindings.empty())) {
-    co_return true;
+  if (!is_of_a_copy()) co_return true;
+  const auto original = originals_ ? originals_->peek(original_.key) : Object();
+  if (is_outdated(original)) {
+    pass_.come_back_after(while_outdated);
+    co_return false;
   }
-  infer_grounds();
+  infer_grounds(original);
   auto& family = pass_.family();
   co_await identify_hub();
   if (!is_ours(*hub_)) co_return false;
@@ -160,7 +177,11 @@ Task<bool> CopyRemoval::may_go() {
   if (const auto wait = std::max(ruling.wait, until_certain_); wait > 0s) {
     if (pass_.host().on_write_due) pass_.host().on_write_due(pass_.host().executor.now() + wait);
     // The rest of a receiver's work is done, and its rollout need not wait for the grace period.
-    grounds_ == Grounds::orphaned ? pass_.come_back_after(wait) : pass_.put_off(wait);
+    if (grounds_ == Grounds::orphaned) {
+      pass_.come_back_after(wait);
+    } else {
+      pass_.put_off(wait);
+    }
     co_return false;
   }
   co_return !co_await original_is_back();

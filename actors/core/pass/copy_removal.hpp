@@ -18,7 +18,10 @@ class CopyRemoval {
   void carried_out() const;
 
  private:
-  void infer_grounds();
+  bool is_of_a_copy() const;
+  bool gave_the_work() const;
+  bool is_outdated(const Object& original) const;
+  void infer_grounds(const Object& original);
   bool is_ours(const HubIdentity& hub) const;
   Task<> identify_hub();
   Task<> look_at_hub();

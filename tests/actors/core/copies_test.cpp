@@ -21,6 +21,7 @@ Family careless(ShardSource shards) {
                           ctx.dispatch_last(copies, std::nullopt);
                           co_return forget();
                         }
+                        if (gadget->spec.text == "bad") throw Error("bad");
                         Lines selected;
                         Lines others;
                         for (const auto& shard : ctx.shards())
@@ -75,6 +76,15 @@ TEST_CASE_METHOD(Copies, "A careless controller's copies outlast its CRD, and go
   sim.advance(10min);
   CHECK(count() == 3);
   CHECK_FALSE(is_held());
+}
+
+TEST_CASE_METHOD(Copies, "A held deletion is not made once its original is back, before there is new work") {
+  hub.remove(kinds::custom_resource_definition, {.name = "gadgets.test.example.com"});
+  sim.advance(1min);
+  hub.apply(open_gadget_crd());
+  add_gadget("g", {.text = "bad"});
+  sim.advance(10min);
+  CHECK(copy());
 }
 
 TEST_CASE_METHOD(Copies, "A careless controller's withdrawals count towards the limit") {
