@@ -54,6 +54,7 @@ void learn_kinds(const ControlPlane& plane) {
 }
 
 void delete_crd(const ControlPlane& plane, const std::string& crd) {
+  if (kubectl(plane, {"get", "crd", crd, "--ignore-not-found", "--output=name"}).empty()) return;
   // What earlier scenarios left may have finalizers that nobody will remove.
   const auto leftovers = Object::parse(kubectl(plane, {"get", crd, "--all-namespaces", "--output=json"}));
   for (const auto object : leftovers["items"].elements()) {
