@@ -16,13 +16,26 @@ struct Warned {
 // Nodes can label themselves, so subjects have no natural bound.
 constexpr std::size_t max_warnings = 100;
 
-/// An EfaDriver and a GdrdrvDriver of one name put the same label on their DaemonSets and SCCs.
-bool is_for_our_kind(const Driver& driver, const Object& child) {
+/// An earlier one is named after the account that it serves. An EfaDriver and a GdrdrvDriver of one name put
+/// the same label on theirs.
+bool is_our_scc(const Driver& driver, const Object& scc) {
+  if (scc.name() == driver.scc().name) return true;
+  const auto capabilities = encode(std::vector{driver.profile.capability});
+  const auto gives_name = [&](JsonView user) {
+    const auto account = user.string();
+    return scc.name() == driver.name + "-" + account.substr(account.rfind(':') + 1);
+  };
+  return scc["allowedCapabilities"] == JsonView(capabilities) &&
+         std::ranges::any_of(scc["users"].elements(), gives_name);
+}
+
+/// A user's copy of a child has its labels too.
+bool has_our_name(const Driver& driver, const Object& child) {
   const auto kind = child.kind();
   if (kind == kinds::daemon_set) return child.name() == driver.device_plugin().name;
-  if (kind != scc_kind) return true;
-  const auto capabilities = encode(std::vector{driver.profile.capability});
-  return child.name() == driver.scc().name || child["allowedCapabilities"] == JsonView(capabilities);
+  if (kind == scc_kind) return is_our_scc(driver, child);
+  if (kind == module_kind || kind == kinds::config_map) return driver.gpu_driver_in(child.name()).has_value();
+  return child.name() == driver.rule().name;
 }
 
 }  // namespace
@@ -30,8 +43,7 @@ bool is_for_our_kind(const Driver& driver, const Object& child) {
 bool is_ours(const Driver& driver, const Object& child) {
   if (const auto controller = child.controller()) return controller["uid"].is(driver.object.uid());
   const auto is_carried = [&](const auto& label) { return child.label(label.first) == label.second; };
-  return std::ranges::all_of(child_labels(driver, child.kind()), is_carried) &&
-         is_for_our_kind(driver, child);
+  return std::ranges::all_of(child_labels(driver, child.kind()), is_carried) && has_our_name(driver, child);
 }
 
 void warn_once(Context& ctx, const std::string& subject, std::string_view message, log::Fields fields) {
@@ -81,12 +93,22 @@ Task<> Children::edit(Object child, Edit change) {
   co_await ctx_.patch(*stored, merge_patch_between(before, after));
 }
 
-Task<> Children::remove(const Kind& kind, std::function<bool(const Object&)> is_spared) {
+Task<> Children::remove(const Kind& kind, std::string reason, std::function<bool(const Object&)> is_spared) {
   for (const auto& child : all(kind)) {
     if (is_spared && is_spared(child)) continue;
-    const auto removed = co_await attempt(ctx_.remove(child));
+    const auto removed = co_await attempt(ctx_.remove(child, {.reason = reason}));
     if (!removed && removed.error().kind() != ErrorKind::unserved) throw Error(removed.error());
   }
+}
+
+Task<> Children::orphan(const Kind& kind) {
+  const auto drop_owner = [this](Json& child) {
+    auto& metadata = child["metadata"];
+    if (!metadata.contains("ownerReferences")) return;
+    std::erase_if(metadata["ownerReferences"].get_ref<Json::array_t&>(),
+                  [this](const Json& owner) { return owner.value("uid", "") == driver_.object.uid(); });
+  };
+  for (const auto& child : ctx_.children(kind)) co_await edit(child, drop_owner);
 }
 
 }  // namespace troupe::efa

@@ -5,7 +5,7 @@
 
 namespace troupe::efa {
 
-/// The driver controls it, or nothing does and it has the driver's labels.
+/// The driver controls it, or nothing does and it has the labels and the name that the driver gives.
 bool is_ours(const Driver& driver, const Object& child);
 
 /// Logs a warning once for each driver and `subject`, since passes repeat with every change to a Node's
@@ -27,7 +27,9 @@ class Children {
   Task<bool> ensure(const Json& wanted);
   /// Patches in what `change` does to the whole stored object.
   Task<> edit(Object child, Edit change);
-  Task<> remove(const Kind& kind, std::function<bool(const Object&)> is_spared = nullptr);
+  Task<> remove(const Kind& kind, std::string reason, std::function<bool(const Object&)> is_spared = nullptr);
+  /// Takes the driver off their owners, so that the garbage collector leaves them.
+  Task<> orphan(const Kind& kind);
 
  private:
   Context& ctx_;

@@ -9,16 +9,15 @@ const std::string labels = "metadata.labels";
 // A namesake may be anyone's, so every object of these kinds is watched, but little more than its labels is
 // kept.
 void declare_children(Controller& controller, const Profile& profile) {
-  constexpr Writes fixed = Writes::create | Writes::remove;
-  constexpr Writes edited = fixed | Writes::patch;
-  controller.owns(kinds::daemon_set, {.projection = {labels}}, edited)
-      .owns(kinds::config_map, {.projection = {labels}}, edited)
+  constexpr Writes writes = Writes::create | Writes::patch | Writes::remove;
+  controller.owns(kinds::daemon_set, {.projection = {labels}}, writes)
+      .owns(kinds::config_map, {.projection = {labels}}, writes)
       .owns(module_kind,
-            {.optional = true, .projection = {labels, "spec.moduleLoader.container.kernelMappings"}}, edited)
-      .owns(scc_kind, {.optional = true, .projection = {labels, "allowedCapabilities"}}, fixed);
+            {.optional = true, .projection = {labels, "spec.moduleLoader.container.kernelMappings"}}, writes)
+      .owns(scc_kind, {.optional = true, .projection = {labels, "allowedCapabilities", "users"}}, writes);
   if (!profile.scans_nodes) return;
   for (const auto& kind : {openshift_rule_kind, community_rule_kind})
-    controller.owns(kind, {.optional = true, .projection = {labels}}, fixed);
+    controller.owns(kind, {.optional = true, .projection = {labels}}, writes);
 }
 
 void add_controller(Family& family, const Profile& profile, const Options& options) {

@@ -35,7 +35,7 @@ Survey survey_nodes(Context& ctx, const Driver& driver) {
   return survey;
 }
 
-/// The steps of one pass. Those that give a bool give false for Progress::awaits_deletion.
+/// The steps of one pass. Those that give a bool give false for Progress::awaits_child.
 class Installer {
  public:
   Installer(Context& ctx, const Driver& driver, const Changes& changes)
@@ -43,21 +43,26 @@ class Installer {
 
   Task<Progress> run() {
     using enum Progress;
-    if (driver_.profile.scans_nodes && !co_await ensure_rule()) co_return awaits_deletion;
+    if (driver_.profile.scans_nodes && !co_await ensure_rule()) co_return awaits_child;
     if (const auto& node = survey_.unscanned_node(); !node.empty()) {
       ctx_.log(log::Level::debug, "waiting for Node Feature Discovery", {{"node", node}});
       co_await update_dockerfiles();
-      co_return co_await ensure_dockerfiles() ? awaits_nodes : awaits_deletion;
+      co_return co_await ensure_dockerfiles() ? awaits_nodes : awaits_child;
     }
-    co_return co_await ensure_builds() && co_await ensure_device_plugin() ? ready : awaits_deletion;
+    co_return co_await ensure_builds() && co_await ensure_device_plugin() ? ready : awaits_child;
   }
 
  private:
   // Never in both groups: OpenShift copies a rule from its own into the community's.
   Task<bool> ensure_rule() {
-    const bool on_openshift = ctx_.serves(openshift_rule_kind) && ctx_.children(community_rule_kind).empty();
-    co_return co_await children_.ensure(
-        make_rule(driver_, on_openshift ? openshift_rule_kind : community_rule_kind));
+    for (const auto& kind : {openshift_rule_kind, community_rule_kind}) {
+      if (!children_.all(kind).empty()) co_return co_await children_.ensure(make_rule(driver_, kind));
+    }
+    if (ctx_.serves(openshift_rule_kind))
+      co_return co_await children_.ensure(make_rule(driver_, openshift_rule_kind));
+    // The choice lasts, so it rests on the server's word rather than on a cache that may be yet to fill.
+    if (!co_await ctx_.being_uninstalled(openshift_rule_kind)) co_return false;
+    co_return co_await children_.ensure(make_rule(driver_, community_rule_kind));
   }
 
   Task<bool> ensure_dockerfiles() {
@@ -74,8 +79,8 @@ class Installer {
       const auto is_at_home = [this](const Object& child) {
         return child.ns() == driver_.spec.kmm_namespace;
       };
-      co_await children_.remove(module_kind, is_at_home);
-      co_await children_.remove(kinds::config_map, is_at_home);
+      co_await children_.remove(module_kind, "kmmNamespace has changed", is_at_home);
+      co_await children_.remove(kinds::config_map, "kmmNamespace has changed", is_at_home);
     }
     co_await update_dockerfiles();  // Before the Modules, since a new tag starts a build.
     co_await update_modules();
@@ -142,7 +147,8 @@ class Installer {
     }
     if (changes_.service_account || changes_.open_shift) {
       co_await children_.remove(
-          scc_kind, [&](const Object& scc) { return with_scc && scc.name() == driver_.scc().name; });
+          scc_kind, "the device plugin has another account, or openShift is false",
+          [&](const Object& scc) { return with_scc && scc.name() == driver_.scc().name; });
     }
     co_return true;
   }
@@ -171,7 +177,18 @@ Task<Progress> install(Context& ctx, const Driver& driver) {
 
 Task<> uninstall(Context& ctx, const Driver& driver) {
   Children children(ctx, driver);
-  for (const auto& kind : driver.profile.child_kinds()) co_await children.remove(kind);
+  for (const auto& kind : driver.profile.child_kinds())
+    co_await children.remove(kind, "its driver was deleted");
+}
+
+Task<> leave_installed(Context& ctx, const Driver& driver) {
+  Children children(ctx, driver);
+  for (const auto& kind : driver.profile.child_kinds()) co_await children.orphan(kind);
+  const auto note = fmt::format(
+      "its CRD is being deleted, so its children stay: make it again, or delete those labelled {}={}",
+      owner_label, driver.name);
+  ctx.log(log::Level::warn, note);
+  ctx.event(driver.object, EventType::warning, "Kept", note);
 }
 
 }  // namespace troupe::efa

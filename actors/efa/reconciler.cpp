@@ -110,6 +110,10 @@ Task<Outcome> reconcile(Context& ctx, Driver driver) {
 }
 
 Task<Outcome> clean_up(Context& ctx, Driver driver) {
+  if (co_await ctx.being_uninstalled(driver.profile.kind)) {
+    co_await leave_installed(ctx, driver);
+    co_return done();
+  }
   // A retry stays in Error, rather than flip between the two.
   if (status_of(driver.object) != failed_to_delete) co_await ctx.set_status(driver.object, deleting);
   const auto removed = co_await attempt(uninstall(ctx, driver));

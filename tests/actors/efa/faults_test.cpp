@@ -52,7 +52,7 @@ TEST_CASE("Creation, edits and deletion end the same whatever goes wrong on the 
   const auto report =
       testing::explore(live_through_changes, {.faults = {.rate = 0.08}, .settling = settling});
   INFO(to_string(report.faults));
-  constexpr std::size_t kinds_of_fault = 11;
+  constexpr std::size_t kinds_of_fault = 16;
   if (report.seeds >= 100) CHECK(report.faults.size() == kinds_of_fault);
 }
 

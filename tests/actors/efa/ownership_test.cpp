@@ -65,6 +65,7 @@ CLUSTER_SCENARIO("Deletion goes in order and does not wait, but a successor wait
   EVENTUALLY(!site.driver(efa_kind));
   CHECK(site.take_child_writes() == efa_deletes);
   CHECK(site.children() == gdrdrv_children() + Lines{line(module_kind, efa_module)});
+  CHECK(count_of("its driver was deleted", scenario.logs()) == 5);
 
   site.add_driver(efa_kind);
   EVENTUALLY(site.cluster.get(kinds::config_map, efa_dockerfile));

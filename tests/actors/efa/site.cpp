@@ -188,7 +188,8 @@ Lines Site::children() const {
 Lines Site::take_child_writes() const {
   Lines lines;
   for (const auto& write : scenario.take_writes()) {
-    if (!write.kind.ends_with("Driver")) lines.push_back(write.str().substr(Scenario::hub_name.size() + 2));
+    if (!write.kind.ends_with("Driver") && write.kind != "Event")
+      lines.push_back(write.str().substr(Scenario::hub_name.size() + 2));
   }
   return lines;
 }

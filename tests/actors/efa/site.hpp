@@ -101,7 +101,8 @@ struct Site {
   std::vector<Object> objects() const;
   /// Their line(), sorted.
   Lines children() const;
-  /// The writes to other than the drivers since the last look, in order, such as "create Module ocp-efa".
+  /// The writes to other than the drivers and Events since the last look, in order, such as "create Module
+  /// ocp-efa".
   Lines take_child_writes() const;
 
   Scenario& scenario;
