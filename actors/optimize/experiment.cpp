@@ -1,5 +1,6 @@
 #include <troupe/actors/optimize/passes.hpp>
 #include <troupe/actors/optimize/reconcilers.hpp>
+#include <troupe/actors/optimize/trials.hpp>
 
 namespace troupe::optimize {
 namespace {
@@ -34,10 +35,14 @@ Task<> tend(Context& ctx, Trial& trial, bool experiment_is_going) {
   if (completes || shown() != before) co_await save(ctx, trial);
 
   const auto expiry = expiry_of(trial);
-  if (experiment_is_going || (expiry && *expiry <= ctx.now())) co_await ctx.remove(trial);
+  if (experiment_is_going) {
+    co_await ctx.remove(trial, {.reason = "its experiment was deleted"});
+  } else if (expiry && *expiry <= ctx.now()) {
+    co_await ctx.remove(trial, {.reason = "its time to live is over"});
+  }
 }
 
-Outcome until_next_expiry(const std::vector<Trial>& trials, Time now) {
+Outcome until_next_expiry(std::span<const Trial> trials, Time now) {
   std::optional<Time> next;
   for (const auto& trial : trials) {
     const auto expiry = is_deleting(trial.metadata) ? std::nullopt : expiry_of(trial);
@@ -52,25 +57,29 @@ Task<Outcome> reconcile_experiment(Context& ctx) {
   auto experiment = read_reconciled<Experiment>(ctx);
   if (!experiment) co_return forget();
 
+  const bool leaves_trials = co_await is_swept_away(ctx, *experiment);
   std::optional<Error> first_error;
-  for (auto& trial : trials_of(ctx, *experiment)) {
+  auto trials = trials_of(ctx, *experiment);
+  for (auto& trial : trials.known()) {
+    if (leaves_trials) break;
     const auto tended = co_await attempt(tend(ctx, trial, is_deleting(experiment->metadata)));
     if (!tended && !first_error) first_error = tended.error();
   }
 
-  const auto trials = trials_of(ctx, *experiment);
-  if (trials.empty()) {
+  trials = trials_of(ctx, *experiment);
+  if (!trials.problem.empty()) warn(ctx, experiment->metadata.origin, "TrialUnreadable", trials.problem);
+  if (trials.all.empty() || leaves_trials) {
     release(experiment->metadata, finalizers::has_trial);
   } else {
     hold(experiment->metadata, finalizers::has_trial);
   }
-  summarise(*experiment, trials);
-  publish_gauges(ctx, *experiment, trials.size());
+  summarise(*experiment, trials.all);
+  publish_gauges(ctx, *experiment, trials.all.size());
   co_await ctx.update(*experiment);
   if (first_error) throw Error(*first_error);
   // That write may have let it go, and its gauges go with the state.
   if (is_deleting(experiment->metadata) && experiment->metadata.finalizers.empty()) co_return forget();
-  co_return until_next_expiry(trials, ctx.now());
+  co_return leaves_trials ? done() : until_next_expiry(trials.known(), ctx.now());
 }
 
 }  // namespace troupe::optimize

@@ -19,10 +19,12 @@ std::vector<Key> experiment_holding(const Object& trial, const Options& options)
 }
 
 void add_experiment_controllers(Family& family, const SharedOptions& options) {
+  const View namespace_view{.projection = {"metadata.labels", "status.phase"}};
   family
       .key_controller("experiment", Experiment::kind,
                       [](Context& ctx, const Key&) { return reconcile_experiment(ctx); })
       .writes(Experiment::kind, Writes::update)
+      .reads(kinds::namespace_, namespace_view)
       .reads(Trial::kind)
       .writes(Trial::kind, Writes::update | Writes::remove);
 
@@ -35,7 +37,7 @@ void add_experiment_controllers(Family& family, const SharedOptions& options) {
           .keys_from(Trial::kind,
                      [options](const Object& trial) { return experiment_holding(trial, *options); })
           .writes(Trial::kind, Writes::create | Writes::update)
-          .reads(kinds::namespace_, {.projection = {"metadata.labels", "status.phase"}})
+          .reads(kinds::namespace_, namespace_view)
           .dynamic();
   if (!options->remote)
     server.owns(kinds::config_map, {.selector = history_label},

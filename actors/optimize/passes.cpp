@@ -12,8 +12,11 @@ struct LastWarnings {
 }  // namespace
 
 bool is_passing(const Error& error) {
+  // Without a reason it is not the API server that answered, but a gateway.
+  const int code = error.status().code;
+  if ((code == 401 || code == 403 || code == 404 || code > 500) && error.status().reason.empty()) return true;
   return error.no_answer() || error.kind() == ErrorKind::stale || error.kind() == ErrorKind::not_leader ||
-         error.status().code == 429;
+         code == 429;
 }
 
 void rethrow_if_passing(const Error& error) {
@@ -39,19 +42,6 @@ Task<Outcome> give_up(Context& ctx, Trial& trial, std::string reason, std::strin
   fail(trial, ctx.now(), reason, message);
   co_await save(ctx, trial);
   co_return done();
-}
-
-std::vector<Trial> trials_of(Context& ctx, const Experiment& experiment) {
-  Selector selector;
-  try {
-    selector = trial_selector(experiment);
-  } catch (const Error&) {
-    return {};  // The Server reconciler says why.
-  }
-  auto trials = ctx.list<Trial>({.selector = std::move(selector), .ns = ""});
-  std::erase_if(trials,
-                [&](const Trial& trial) { return experiment_key(trial) != experiment.metadata.key(); });
-  return trials;
 }
 
 std::optional<Experiment> experiment_of(Context& ctx, const Trial& trial) {

@@ -35,8 +35,6 @@ Task<> save(Context& ctx, Trial& trial);
 /// Fails the trial, and saves it.
 Task<Outcome> give_up(Context& ctx, Trial& trial, std::string reason, std::string message);
 
-/// Those that its selector finds and that name it. There are none if the selector is malformed.
-std::vector<Trial> trials_of(Context& ctx, const Experiment& experiment);
 /// If it is absent this warns, and the pass runs again when it comes.
 std::optional<Experiment> experiment_of(Context& ctx, const Trial& trial);
 

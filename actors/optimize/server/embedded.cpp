@@ -43,7 +43,7 @@ class EmbeddedSuggester final : public Suggester {
     const auto name = history_name(experiment_.metadata.name);
     auto found = co_await ctx_.fetch<ConfigMap>(name);
     if (found && is_left_by_namesake(*found)) {
-      co_await ctx_.remove(*found);
+      co_await ctx_.remove(*found, {.guarded = true, .reason = "it is an earlier experiment's history"});
       found.reset();
     }
     if (found && !may_resume(*found))
@@ -66,7 +66,8 @@ class EmbeddedSuggester final : public Suggester {
   }
 
   Task<> delete_experiment() override {
-    if (stored_) co_await ctx_.remove(*stored_);
+    if (stored_)
+      co_await ctx_.remove(*stored_, {.reason = "its experiment was deleted, with server-sync: delete"});
   }
 
   std::optional<NextTrial> foregone_answer() const override {
@@ -202,6 +203,14 @@ class EmbeddedSuggester final : public Suggester {
 std::unique_ptr<Suggester> embedded_suggester(Context& ctx, const Experiment& experiment,
                                               const std::vector<Trial>& trials) {
   return std::make_unique<EmbeddedSuggester>(ctx, experiment, trials);
+}
+
+Task<> orphan_history(Context& ctx, const Experiment& experiment) {
+  auto history = co_await ctx.fetch<ConfigMap>(history_name(experiment.metadata.name));
+  if (!history) co_return;
+  std::erase_if(history->metadata.owner_references,
+                [&](const OwnerReference& owner) { return owner.uid == experiment.metadata.uid; });
+  co_await ctx.update(*history);
 }
 
 }  // namespace troupe::optimize

@@ -22,6 +22,11 @@ bool has_status(const HttpResponse& response, std::initializer_list<int> statuse
   return std::ranges::find(statuses, response.status) != statuses.end();
 }
 
+/// The API's errors are JSON or empty. A page of text is a gateway's, and says nothing of the record.
+bool is_not_found(const HttpResponse& response) {
+  return response.status == 404 && (response.body.empty() || json_body(response));
+}
+
 std::string link_in(const HttpResponse& response, const std::string& asked,
                     std::initializer_list<const char*> relations) {
   for (const auto* relation : relations) {
@@ -112,7 +117,7 @@ class RemoteSuggester final : public Suggester {
     const auto url = report_url(trial);
     if (url.empty()) co_return;
     const auto response = co_await api_.call("POST", url, to_text(wire::report_body(trial)));
-    if (response.status / 100 == 2 || has_status(response, {404, 409})) co_return;
+    if (response.status / 100 == 2 || response.status == 409 || is_not_found(response)) co_return;
     const auto error = api_.unexpected("reporting " + trial.metadata.name, response);
     if (!has_status(response, {400, 422})) throw Error(error);
     // It will never be taken, and would hold up the experiment for good.
@@ -149,7 +154,8 @@ class RemoteSuggester final : public Suggester {
 
   Task<> remove(std::string url, std::string doing) {
     const auto response = co_await api_.call("DELETE", std::move(url));
-    if (response.status / 100 != 2 && response.status != 404) throw api_.unexpected(doing, response);
+    if (response.status / 100 != 2 && !is_not_found(response)) throw api_.unexpected(doing, response);
+    ctx_.log(log::Level::info, "deleted at the Experiments API", {{"reason", doing}});
   }
 
   Context& ctx_;

@@ -3,6 +3,7 @@
 #include <troupe/actors/optimize/passes.hpp>
 #include <troupe/actors/optimize/reconcilers.hpp>
 #include <troupe/actors/optimize/server/next_trial.hpp>
+#include <troupe/actors/optimize/trials.hpp>
 
 namespace troupe::optimize {
 namespace {
@@ -12,20 +13,63 @@ bool sync_is(const Experiment& experiment, std::string_view one, std::string_vie
   return setting == one || setting == other;
 }
 
+bool awaits_release(const Trial& trial) {
+  return is_deleting(trial.metadata) && holds(trial.metadata, finalizers::server);
+}
+
 /// With no optimiser to tell, a finalizer would only keep things from going.
-Task<> release_deleted(Context& ctx, std::vector<Trial> trials) {
+Task<> release_deleted(Context& ctx, std::span<Trial> trials) {
   for (auto& trial : trials) {
-    if (!is_deleting(trial.metadata) || !holds(trial.metadata, finalizers::server)) continue;
+    if (!awaits_release(trial)) continue;
     release(trial.metadata, finalizers::server);
     co_await save(ctx, trial);
   }
 }
 
 Task<Outcome> release_orphans(Context& ctx) {
-  auto trials = ctx.list<Trial>({.ns = "", .subscribe = false});
+  // One that cannot be read keeps its finalizer, and its own reconcilers say why.
+  auto trials = ctx.try_list<Trial>({.ns = "", .subscribe = false}).items;
   std::erase_if(trials, [&](const Trial& trial) { return experiment_key(trial) != ctx.key(); });
-  co_await release_deleted(ctx, std::move(trials));
+  // A cache that lags must not cost a result.
+  if (std::ranges::any_of(trials, awaits_release) && co_await ctx.fetch(Experiment::kind, ctx.key()))
+    co_return after(1s);
+  co_await release_deleted(ctx, trials);
   co_return forget();
+}
+
+bool was_suggested(const Trial& trial) {
+  return !value_of(trial.metadata.annotations, annotations::report_trial_url).empty();
+}
+
+/// Lets an experiment that is swept away go, and deletes nothing. Its trials are let go too, since nothing
+/// could release them while the CRD is missing.
+Task<Outcome> leave_all_behind(Context& ctx, Experiment experiment, std::span<Trial> trials,
+                               const Options& options) {
+  if (!options.remote) co_await orphan_history(ctx, experiment);
+  for (auto& trial : trials) {
+    release(trial.metadata, finalizers::server);
+    co_await ctx.update(trial);
+  }
+  warn(
+      ctx, experiment.metadata.origin, "Kept",
+      "its CRD or namespace is being deleted, so its trials and the optimiser's record are left as they are");
+  release(experiment.metadata, finalizers::server);
+  co_await ctx.update(experiment);
+  co_return done();
+}
+
+/// Those that were left behind are to be reported after all. Says whether there were any.
+Task<bool> hold_running(Context& ctx, std::span<Trial> trials) {
+  bool any = false;
+  for (auto& trial : trials) {
+    if (!was_suggested(trial) || is_finished(trial) || is_deleting(trial.metadata) ||
+        holds(trial.metadata, finalizers::server))
+      continue;
+    hold(trial.metadata, finalizers::server);
+    co_await save(ctx, trial);
+    any = true;
+  }
+  co_return any;
 }
 
 bool needs_registration(const Experiment& experiment, const Suggester& suggester, const Options& options) {
@@ -68,7 +112,7 @@ Task<> hand_in(Context& ctx, Trial trial, Suggester& suggester) {
 }
 
 /// Says whether there were any. One that fails does not keep the others waiting.
-Task<bool> hand_in_ended(Context& ctx, const std::vector<Trial>& trials, Suggester& suggester) {
+Task<bool> hand_in_ended(Context& ctx, std::span<const Trial> trials, Suggester& suggester) {
   bool any = false;
   std::optional<Error> first_error;
   for (const auto& trial : trials) {
@@ -97,19 +141,25 @@ Task<Outcome> unlink(Context& ctx, Experiment experiment, Suggester& suggester) 
 }
 
 Task<Outcome> synchronise(Context& ctx, const Experiment& experiment, const Options& options) {
-  const auto trials = trials_of(ctx, experiment);
+  auto trials = trials_of(ctx, experiment);
   const auto suggester = options.remote ? remote_suggester(ctx, experiment, *options.remote)
-                                        : embedded_suggester(ctx, experiment, trials);
-  if (needs_registration(experiment, *suggester, options) && co_await enrol(ctx, experiment, *suggester))
-    co_return again();
-  if (co_await hand_in_ended(ctx, trials, *suggester)) co_return again();
+                                        : embedded_suggester(ctx, experiment, trials.all);
+  if (needs_registration(experiment, *suggester, options)) {
+    // A history that was begun without it would repeat its point and its number.
+    if (std::ranges::any_of(trials.unknown(), was_suggested)) co_return done();
+    if (co_await enrol(ctx, experiment, *suggester)) co_return again();
+  }
+  if (co_await hand_in_ended(ctx, trials.known(), *suggester)) co_return again();
   if (!holds(experiment.metadata, finalizers::server)) co_return done();
 
   if (!is_deleting(experiment.metadata)) {
     if (!suggester->knows_experiment()) co_return done();
-    co_return co_await start_next_trial(ctx, experiment, trials, *suggester, options);
+    if (co_await hold_running(ctx, trials.known())) co_return again();
+    co_return co_await start_next_trial(ctx, experiment, trials.all, *suggester, options);
   }
-  if (std::ranges::any_of(trials,
+  if (co_await is_swept_away(ctx, experiment))
+    co_return co_await leave_all_behind(ctx, experiment, trials.known(), options);
+  if (std::ranges::any_of(trials.all,
                           [](const Trial& trial) { return holds(trial.metadata, finalizers::server); }))
     co_return done();
   co_return co_await unlink(ctx, experiment, *suggester);
@@ -121,7 +171,10 @@ Task<Outcome> reconcile_server(Context& ctx, const Options& options) {
   auto experiment = read_reconciled<Experiment>(ctx);
   if (!experiment) co_return co_await release_orphans(ctx);
   if (sync_is(*experiment, "disabled", "false")) {
-    co_await release_deleted(ctx, trials_of(ctx, *experiment));
+    auto trials = trials_of(ctx, *experiment);
+    if (co_await is_swept_away(ctx, *experiment))
+      co_return co_await leave_all_behind(ctx, *experiment, trials.known(), options);
+    co_await release_deleted(ctx, trials.known());
     if (is_deleting(experiment->metadata)) release(experiment->metadata, finalizers::server);
     co_await ctx.update(*experiment);
     co_return done();

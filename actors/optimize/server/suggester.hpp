@@ -56,4 +56,8 @@ std::unique_ptr<Suggester> embedded_suggester(Context& ctx, const Experiment& ex
 std::unique_ptr<Suggester> remote_suggester(Context& ctx, const Experiment& experiment,
                                             const RemoteOptions& options);
 
+/// Keeps the garbage collector from the embedded optimiser's history. A later experiment of the name adopts
+/// it.
+Task<> orphan_history(Context& ctx, const Experiment& experiment);
+
 }  // namespace troupe::optimize

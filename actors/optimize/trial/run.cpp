@@ -58,7 +58,10 @@ Task<Outcome> follow_run(Context& ctx, Trial& trial, const Object& job) {
   }
   if (progress.finished) status.completion_time = progress.finished;
 
-  if (progress.unschedulable) {
+  if (progress.unschedulable && !job.controller()["uid"].is(trial.metadata.uid)) {
+    warn(ctx, trial.metadata.origin, "JobNotStopped",
+         "the Job " + std::string(job.name()) + " is someone else's");
+  } else if (progress.unschedulable) {
     // Otherwise it would start, in the middle of a later trial, when a node has room.
     const auto paused =
         co_await attempt(ctx.patch(job, {{"spec", {{"parallelism", 0}}}}, {.guarded = false}));

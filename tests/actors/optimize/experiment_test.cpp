@@ -305,6 +305,6 @@ spec:
   const auto report = testing::explore(
       play, {.faults = {.rate = 0.08}, .invariant = ran_once_each, .settling = {.quiet = 70s}});
   INFO(to_string(report.faults));
-  constexpr std::size_t kinds_of_fault = 11;
+  constexpr std::size_t kinds_of_fault = 17;
   if (report.seeds >= 100) CHECK(report.faults.size() == kinds_of_fault);
 }

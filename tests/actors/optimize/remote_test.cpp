@@ -1,5 +1,6 @@
 // Experiments under a remote Experiments API.
 #include "tests/actors/optimize/lab.hpp"
+#include "tests/support/scenario/crd_mistakes.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -74,6 +75,38 @@ CLUSTER_SCENARIO("A deleted experiment abandons its trial, and its remote record
   EVENTUALLY((!lab.cluster.get<Experiment>("exp") && !lab.cluster.get<Trial>("exp-007")));
   CHECK_THAT(server.lines(), Catch::VectorContains("DELETE " + record + "/trials/7"));
   CHECK((server.lines().back() == "DELETE " + record) == (sync == "delete"));
+}
+
+SIMULATED_SCENARIO("A remote record outlasts the deletion of the Experiment CRD, or of the namespace") {
+  const StandIn server(scenario, api({200}));
+  Lab lab(scenario, at(server));
+  lab.add_experiment("metadata: {annotations: {stormforge.io/server-sync: delete}}");
+  EVENTUALLY(lab.job("exp-007"));
+  if (GENERATE(true, false)) {
+    delete_and_reapply(scenario, crd_of(Experiment::kind, optimize::crds()));
+  } else {
+    lab.cluster.remove(kinds::namespace_, {.name = scenario.ns()});
+    EVENTUALLY(!lab.cluster.get(kinds::namespace_, {.name = scenario.ns()}));
+  }
+  CHECK_THAT(server.lines(), !Catch::VectorContains("DELETE " + record));
+}
+
+SIMULATED_SCENARIO("A result that a gateway answers with 404 is reported again") {
+  StandIn server(scenario, api({200, 503}));
+  Lab lab(scenario, at(server));
+  lab.add_experiment();
+  EVENTUALLY(lab.job("exp-007"));
+  server.answer_with([](const HttpRequest&) { return HttpResponse{404, {}, "404 page not found\n"}; });
+  lab.end_job("exp-007");
+  const auto is_held = [&] {
+    return optimize::holds(lab.trial("exp-007").metadata, optimize::finalizers::server);
+  };
+  scenario.let_pass(1min);
+  CHECK(is_held());
+  server.answer_with([working = api({503})](const HttpRequest& request) {
+    return request.target.ends_with("/7") ? json_reply("{error: no such trial}", 404) : working(request);
+  });
+  WITHIN(2min, !is_held());
 }
 
 SIMULATED_SCENARIO("A remote API that is down is tried again, but its refusal is final") {
