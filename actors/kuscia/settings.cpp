@@ -1,9 +1,8 @@
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <troupe/actors/kuscia/kuscia.hpp>
+#include <troupe/actors/kuscia/node_file.hpp>
 #include <troupe/actors/kuscia/settings.hpp>
-#include <troupe/base/yaml.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::kuscia {
@@ -14,56 +13,8 @@ constexpr double fallback_qps = 5;
 constexpr int fallback_burst = 10;
 constexpr int max_port = 65535;
 
-struct Retention {
-  bool enable = false;
-  std::int32_t duration_hours = 0;
-
-  Duration or_else(Duration fallback) const {
-    constexpr auto longest = 200 * 365 * 24h;  // More would overflow.
-    return duration_hours > 0 ? std::min(std::chrono::hours(duration_hours), longest) : fallback;
-  }
-};
-TROUPE_FIELDS(Retention, enable, duration_hours)
-
-struct Collection {
-  Retention kuscia_job_GC;
-  Retention kuscia_domain_data_GC;
-};
-TROUPE_FIELDS(Collection, kuscia_job_GC, kuscia_domain_data_GC)
-
-/// The keys of kuscia.yaml that concern controllers. Others hold private keys, so no error quotes a value.
-struct NodeFile {
-  std::string mode;
-  std::string domain_ID;
-  bool enable_workload_approve = false;
-  Collection garbage_collection;
-};
-TROUPE_FIELDS(NodeFile, mode, domain_ID, enable_workload_approve, garbage_collection)
-
-void check_mode(const std::string& text) {
-  const auto mode = to_lower(text);
-  if (mode != "master" && mode != "autonomy" && mode != "lite")
-    throw Error("the mode must be master, autonomy or lite");
-}
-
-void check_domain(const std::string& id) {
-  if (!id.empty() && !is_dns_label(id)) throw Error("a domain ID must be the valid name of a namespace");
-}
-
 void check_lease(const std::string& name) {
   if (!is_dns_subdomain(name)) throw Error("not the name of a Lease");
-}
-
-NodeFile parse_node_file(const std::filesystem::path& path) {
-  try {
-    const auto text = to_text(parse_yaml(read_file(path)));
-    auto file = decode<NodeFile>(JsonView(text));
-    if (!file.mode.empty()) check_mode(file.mode);
-    check_domain(file.domain_ID);
-    return file;
-  } catch (const Error& error) {
-    throw Error(ErrorKind::usage, fmt::format("{}: {}", path.string(), error.what()));
-  }
 }
 
 }  // namespace
@@ -82,12 +33,17 @@ Configuration::Configuration(Settings& root) : root_(root), own_(root.section("k
   own_.add("run-mode", options_.run_mode, "master or autonomy; a lite node runs no controllers")
       .check(check_mode);
   own_.add("root-dir", options_.root_dir, "Where Kuscia is installed");
-  own_.add("enable-workload-approve", options_.enable_workload_approve,
-           "Hold partners' jobs until someone here accepts them");
-  own_.add("job-retention", options_.job_retention, "Delete jobs that ended this long ago").at_least(1s);
+  own_.add("enable-workload-approve", approve_,
+           "Hold partners' jobs until someone here accepts them; kuscia.yaml has its own default");
+  own_.add("job-retention", job_retention_,
+           "Delete jobs that ended this long ago; with neither this nor kuscia.yaml, none")
+      .at_least(1s);
   own_.add("collect-domain-data", options_.collect_domain_data,
            "Delete old DomainData that SecretFlow made, in use or not");
-  own_.add("domain-data-retention", options_.domain_data_retention, "How old that is").at_least(1s);
+  own_.add("domain-data-retention", data_retention_, "How old that is").at_least(1s);
+  own_.add("orphan-grace", options_.orphan_grace,
+           "How long to keep what was made for an object that is missing, if nobody saw it being deleted")
+      .at_least(0s);
 }
 
 void Configuration::validate() const {
@@ -99,23 +55,23 @@ void Configuration::validate() const {
   require(health_check_port_ >= 0 && health_check_port_ <= max_port, "health-check-port", health_check_port_);
 }
 
-void Configuration::read_node_file(Options& options) const {
-  std::filesystem::path path = node_file_;
-  if (path.empty()) {
-    path = std::filesystem::path(options.root_dir) / "etc/conf/kuscia.yaml";
-    if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return;
-  }
-  const auto file = parse_node_file(path);
-  const auto& [jobs, data] = file.garbage_collection;
-  const auto take = [&](std::string_view setting, auto& target, const auto& value) {
-    if (!own_.given(setting)) target = value;
-  };
-  if (!file.mode.empty()) take("run-mode", options.run_mode, file.mode);
-  take("domain-id", options.domain_id, file.domain_ID);
-  take("enable-workload-approve", options.enable_workload_approve, file.enable_workload_approve);
-  take("job-retention", options.job_retention, jobs.or_else(options.job_retention));
-  take("collect-domain-data", options.collect_domain_data, data.enable);
-  take("domain-data-retention", options.domain_data_retention, data.or_else(options.domain_data_retention));
+void Configuration::take_node_settings(Options& options) const {
+  const auto path = node_file_.empty() ? std::filesystem::path(options.root_dir) / "etc/conf/kuscia.yaml"
+                                       : std::filesystem::path(node_file_);
+  std::error_code trouble;
+  const bool is_there = !node_file_.empty() || std::filesystem::exists(path, trouble);
+  const auto file = is_there ? read_node_file(path) : NodeFile();
+  const auto lack = trouble ? fmt::format("cannot be reached ({})", trouble.message()) : "does not exist";
+  options.why_unknown = fmt::format("{} {}", path.string(), is_there ? "does not say so clearly" : lack);
+
+  if (!own_.given("run-mode") && !file.mode.empty()) options.run_mode = file.mode;
+  if (!own_.given("domain-id")) options.domain_id = file.domain_id;
+  if (!own_.given("collect-domain-data")) options.collect_domain_data = file.collect_domain_data;
+  options.enable_workload_approve =
+      own_.given("enable-workload-approve") ? approve_ : file.enable_workload_approve;
+  options.job_retention = own_.given("job-retention") ? job_retention_ : file.job_retention;
+  options.domain_data_retention =
+      own_.given("domain-data-retention") ? data_retention_ : file.domain_data_retention;
 }
 
 void Configuration::carry_over(RunOptions& run, bool alone) const {
@@ -141,7 +97,7 @@ Options Configuration::resolve(RunOptions& run, bool alone) const {
     throw Error(ErrorKind::usage,
                 "Kuscia works in the namespace of every domain, so it cannot take --watch-namespaces");
   auto options = options_;
-  read_node_file(options);
+  take_node_settings(options);
   options.run_mode = to_lower(options.run_mode);
   carry_over(run, alone);
   run.validate();

@@ -19,12 +19,16 @@ class Configuration {
 
  private:
   void validate() const;
-  void read_node_file(Options& options) const;
+  /// From flags, else from kuscia.yaml.
+  void take_node_settings(Options& options) const;
   void carry_over(RunOptions& run, bool alone) const;
 
   const Settings& root_;
   Settings& own_;
   Options options_;
+  bool approve_ = true;
+  Duration job_retention_{};
+  Duration data_retention_{};
   std::string node_file_;
   std::string master_;
   double qps_ = 500;

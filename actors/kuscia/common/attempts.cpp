@@ -17,6 +17,8 @@ struct Errors {
 
 bool is_input_error(const Error& error) {
   if (error.kind() == ErrorKind::general) return true;
+  // Without a reason it is not the API server that answered, but a gateway.
+  if (error.status().reason.empty()) return false;
   const int code = error.status().code;
   // A quota or a terminating namespace also gives 403. Only the text tells RBAC's apart.
   if (code == 403) return !std::string_view(error.what()).contains(" in API group ");

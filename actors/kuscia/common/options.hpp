@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include <troupe/base/time.hpp>
@@ -9,6 +10,8 @@ namespace troupe::kuscia {
 /// The default name of the server: its Lease, its field manager and the source of its Events.
 inline constexpr const char* manager_name = "kuscia-controller-manager";
 inline constexpr Duration resync_period = 5min;
+/// What kuscia.yaml means if it gives none.
+inline constexpr Duration usual_retention = 720h;
 
 /// What every controller is built from.
 struct Options {
@@ -22,11 +25,16 @@ struct Options {
   std::string root_dir = "/home/kuscia";
   /// Passes at once, for each controller.
   int workers = 4;
-  /// A job that a partner started waits for someone here to accept it.
-  bool enable_workload_approve = false;
-  Duration job_retention = 720h;
+  /// A job that a partner started waits for someone here to accept it. So it does while this is unknown.
+  std::optional<bool> enable_workload_approve;
+  /// Nothing is collected while its retention is unknown.
+  std::optional<Duration> job_retention;
   bool collect_domain_data = false;
-  Duration domain_data_retention = 720h;
+  std::optional<Duration> domain_data_retention;
+  /// Why those are unknown, for warnings.
+  std::string why_unknown = "no kuscia.yaml was read";
+  /// How long an object must be missing before what was made for it goes, if nobody saw it being deleted.
+  Duration orphan_grace = 2min;
 };
 
 }  // namespace troupe::kuscia

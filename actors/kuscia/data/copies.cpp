@@ -1,20 +1,9 @@
+#include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/data/copies.hpp>
 #include <troupe/actors/kuscia/domains/kinds.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::kuscia {
-namespace {
-
-struct Sighting {
-  bool seen = false;
-};
-
-bool author_is_local(Context& ctx) {
-  const auto author = ctx.get<Domain>(ctx.key().ns);
-  return author && !author->is_partner();
-}
-
-}  // namespace
 
 bool is_original(const Object& object) { return object["spec"]["author"].is(object.ns()); }
 
@@ -43,10 +32,9 @@ std::vector<Object> find_copies(Context& ctx, const Kind& kind) {
   return copies;
 }
 
-void note_original(Context& ctx) {
-  if (!author_is_local(ctx)) ctx.state<Sighting>().seen = true;
+bool original_was_here(Context& ctx) {
+  const auto author = ctx.get<Domain>(ctx.key().ns);
+  return (author && !author->is_partner()) || was_present(ctx);
 }
-
-bool original_was_here(Context& ctx) { return author_is_local(ctx) || ctx.state<Sighting>().seen; }
 
 }  // namespace troupe::kuscia

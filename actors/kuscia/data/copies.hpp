@@ -25,7 +25,6 @@ std::vector<Object> find_copies(Context& ctx, const Kind& kind);
 
 /// Copies that interconn mirrors from a partner have no original here, and must stay. So the lack of an
 /// original withdraws its copies only if the author is local, or if this term saw the original.
-void note_original(Context& ctx);
 bool original_was_here(Context& ctx);
 
 }  // namespace troupe::kuscia

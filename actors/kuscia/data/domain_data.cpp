@@ -1,6 +1,7 @@
 // The controller of DomainData. Its key is an original's, which may be gone.
 #include <nlohmann/json.hpp>
 
+#include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/data/controllers.hpp>
 #include <troupe/actors/kuscia/data/copies.hpp>
 #include <troupe/actors/kuscia/domains/controllers.hpp>
@@ -20,18 +21,22 @@ Task<> push_spec(Context& ctx, const Object& original, const Object& copy) {
   co_await ctx.update(copy, edited);
 }
 
-Task<Outcome> follow_original(Context& ctx, const Key& key) {
+Task<Outcome> follow_original(Context& ctx, const Key& key, Duration grace) {
   const auto copies = find_copies(ctx, DomainData::kind);
   if (copies.empty()) co_return forget();
   const auto original = ctx.get(DomainData::kind, key).value_or(Object());
   const bool exists = original && is_original(original);
-  if (exists) note_original(ctx);
+  if (exists) note_presence(ctx, original);
   if (!exists && !original_was_here(ctx)) co_return done();
+  if (!original) {
+    if (const auto wait = co_await doubt_deletion(ctx, DomainData::kind, key, copies, grace)) co_return *wait;
+  }
 
   // One grantee's trouble does not hold up the others.
   Result<void> all;
   for (const auto& copy : copies) {
-    const auto result = co_await attempt(exists ? push_spec(ctx, original, copy) : ctx.remove(copy));
+    const auto result = co_await attempt(exists ? push_spec(ctx, original, copy)
+                                                : ctx.remove(copy, {.reason = "its original is gone"}));
     if (!result) all = result;
   }
   if (!all) throw Error(all.error());
@@ -40,9 +45,13 @@ Task<Outcome> follow_original(Context& ctx, const Key& key) {
 
 }  // namespace
 
-void add_domain_data_controller(Family& family, const Options& /*options*/) {
-  family.key_controller("domaindata-controller", DomainData::kind, follow_original)
-      .resync(data_resync_period)
+void add_domain_data_controller(Family& family, const Options& options) {
+  auto& controller = family.key_controller("domaindata-controller", DomainData::kind,
+                                           [grace = options.orphan_grace](Context& ctx, const Key& key) {
+                                             return follow_original(ctx, key, grace);
+                                           });
+  declare_absence(controller);
+  controller.resync(data_resync_period)
       .keys_from(DomainData::kind, original_of)
       .writes(DomainData::kind, Writes::update | Writes::remove)
       .reads(Domain::kind, views::domain_specs);

@@ -1,4 +1,5 @@
 // The controllers of grants. A key may be an original's, a copy's, or that of an original that has gone.
+#include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/common/labels.hpp>
 #include <troupe/actors/kuscia/data/controllers.hpp>
 #include <troupe/actors/kuscia/data/sharing.hpp>
@@ -35,7 +36,7 @@ std::optional<DomainKey> signer_of(Context& ctx, const GrantSpec& spec) {
 
 Task<> update_copies(Context& ctx, const DomainDataGrant* grant) {
   const bool is_here = grant != nullptr && grant->spec.author == grant->metadata.ns;
-  if (is_here) note_original(ctx);
+  if (is_here) note_presence(ctx, grant->metadata.origin);
   if (!is_here && !original_was_here(ctx)) co_return;
   const auto* original = is_here && names_two_domains(grant->spec) ? grant : nullptr;
   co_await withdraw_copies(ctx, original);
@@ -48,8 +49,14 @@ Task<Outcome> write_verdict(Context& ctx, const DomainDataGrant& grant) {
   co_return deadlines.outcome();
 }
 
-Task<Outcome> follow_grant(Context& ctx, const Key& key) {
+Task<Outcome> follow_grant(Context& ctx, const Key& key, Duration grace) {
   auto grant = ctx.get<DomainDataGrant>(key);
+  if (!grant && original_was_here(ctx)) {
+    const auto left = made_for_grant(ctx);
+    if (left.empty()) co_return forget();
+    if (const auto wait = co_await doubt_deletion(ctx, DomainDataGrant::kind, key, left, grace))
+      co_return *wait;
+  }
   const bool counts = grant && names_two_domains(grant->spec);
   if (counts) co_await add_labels(ctx, *grant);
   co_await update_copies(ctx, grant ? &*grant : nullptr);
@@ -66,9 +73,12 @@ Task<Outcome> judge_again(Context& ctx, const DomainDataGrant& grant) {
 
 }  // namespace
 
-void add_grant_controller(Family& family, const Options& /*options*/) {
-  family.key_controller("domaindatagrant_controller", DomainDataGrant::kind, follow_grant)
-      .resync(data_resync_period)
+void add_grant_controller(Family& family, const Options& options) {
+  auto& controller = family.key_controller(
+      "domaindatagrant_controller", DomainDataGrant::kind,
+      [grace = options.orphan_grace](Context& ctx, const Key& key) { return follow_grant(ctx, key, grace); });
+  declare_absence(controller);
+  controller.resync(data_resync_period)
       .keys_from(DomainDataGrant::kind, original_of)
       .writes(DomainDataGrant::kind, Writes::create | Writes::update | Writes::remove)
       .keys_from(DomainData::kind, grant_behind)

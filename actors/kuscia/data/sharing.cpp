@@ -74,7 +74,8 @@ Task<> release_data(Context& ctx, const Key& key) {
   if (std::ranges::any_of(labelled(ctx, DomainDataGrant::kind, key.ns, label::data_id, key.name), needs_it))
     co_return;
   const auto data = ctx.get(DomainData::kind, key);
-  if (data && is_copy_of(*data, {author, key.name})) co_await ctx.remove(*data);
+  if (data && is_copy_of(*data, {author, key.name}))
+    co_await ctx.remove(*data, {.reason = "no grant gives it any more"});
 }
 
 /// Whether the original gives that data in that namespace. While the grantee's Domain is missing, any may be
@@ -85,7 +86,19 @@ bool gives(Context& ctx, const DomainDataGrant* original, const Key& data) {
   return !grantee || target_namespace(*grantee) == data.ns;
 }
 
+std::vector<Object> data_made_for_grant(Context& ctx) {
+  auto made = labelled(ctx, DomainData::kind, "", made_for_label, ctx.key().name);
+  std::erase_if(made, [&](const Object& data) { return !data["spec"]["author"].is(ctx.key().ns); });
+  return made;
+}
+
 }  // namespace
+
+std::vector<Object> made_for_grant(Context& ctx) {
+  auto made = find_copies(ctx, DomainDataGrant::kind);
+  std::ranges::move(data_made_for_grant(ctx), std::back_inserter(made));
+  return made;
+}
 
 Task<> withdraw_copies(Context& ctx, const DomainDataGrant* original) {
   for (const auto& copy : find_copies(ctx, DomainDataGrant::kind)) {
@@ -93,10 +106,12 @@ Task<> withdraw_copies(Context& ctx, const DomainDataGrant* original) {
     if (gives(ctx, original, data) && copy["spec"]["grantDomain"].is(original->spec.grant_domain)) continue;
     const auto turn = co_await lock_data(ctx, data);
     co_await release_data(ctx, data);  // First: after a crash, the grant's copy is what leads back here.
-    co_await ctx.remove(copy);
+    co_await ctx.remove(copy,
+                        {.reason = original == nullptr ? "its original is gone"
+                                                       : "its original names other data or another grantee"});
   }
-  for (const auto& data : labelled(ctx, DomainData::kind, "", made_for_label, ctx.key().name)) {
-    if (!data["spec"]["author"].is(ctx.key().ns) || gives(ctx, original, data.key())) continue;
+  for (const auto& data : data_made_for_grant(ctx)) {
+    if (gives(ctx, original, data.key())) continue;
     const auto turn = co_await lock_data(ctx, data.key());
     co_await release_data(ctx, data.key());
   }

@@ -6,6 +6,8 @@
 
 namespace troupe::kuscia {
 
+/// The copies of the reconciled grant, and those of data that were made for it.
+std::vector<Object> made_for_grant(Context& ctx);
 /// Withdraws what the reconciled key gave and `original` does not give; null gives nothing.
 Task<> withdraw_copies(Context& ctx, const DomainDataGrant* original);
 /// Makes or updates the copies. Throws a terminal Error if that must wait for a change to something it read.

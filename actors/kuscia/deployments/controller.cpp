@@ -2,6 +2,7 @@
 // owners.
 #include <fmt/format.h>
 
+#include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/common/ports.hpp>
 #include <troupe/actors/kuscia/common/views.hpp>
 #include <troupe/actors/kuscia/deployments/controller.hpp>
@@ -21,6 +22,11 @@ struct Retries {
   int count = 0;
 };
 
+/// Labels do not tell: `kubectl expose` gives a user's Service all those of the Deployment.
+bool has_our_annotation(const Object& object) {
+  return static_cast<bool>(object.metadata()["annotations"][annotation::initiator]);
+}
+
 std::vector<Key> kd_behind(const Object& object) {
   const auto name = object.label(label::kd_name);
   if (!name || name->empty() || object.label(label::owner_namespace) != cross_domain) return {};
@@ -36,6 +42,7 @@ std::vector<Object> objects_of(Context& ctx) {
   for (const auto* kind : {&kinds::service, &kinds::deployment, &kinds::config_map})
     std::ranges::move(ctx.list(*kind, {.selector = selector, .ns = "", .subscribe = false}),
                       std::back_inserter(objects));
+  std::erase_if(objects, std::not_fn(has_our_annotation));
   return objects;
 }
 
@@ -137,22 +144,24 @@ class DeploymentPass {
     co_return true;
   }
 
-  bool still_serves(const Object& leftover) {
+  Task<bool> still_serves(const Object& leftover) {
     const auto own = std::ranges::find_if(plan_, [&](const DeployedParty& each) {
       return each.local && each.domain() == leftover.ns() &&
              leftover.label(label::deployment_name) == each.name;
     });
-    if (own == plan_.end()) return false;
-    if (leftover.kind() != kinds::config_map) return has_planned_ports(leftover, *own);
-    const auto deployment = ctx_.get(kinds::deployment, {own->domain(), own->name});
-    return deployment && has_planned_ports(*deployment, *own);
+    if (own == plan_.end()) co_return false;
+    if (leftover.kind() != kinds::config_map) co_return has_planned_ports(leftover, *own);
+    const Key key{own->domain(), own->name};
+    auto deployment = ctx_.get(kinds::deployment, key);
+    if (!deployment) deployment = co_await ctx_.fetch(kinds::deployment, key);
+    co_return deployment&& has_planned_ports(*deployment, *own);
   }
 
   /// Those of an earlier KusciaDeployment of this name, whose deletion was not seen.
   Task<> remove_leftovers() {
     for (const auto& object : objects_of(ctx_)) {
-      if (object.label(label::kd_uid) != kd_.metadata.uid && !still_serves(object))
-        co_await ctx_.remove(object);
+      if (object.label(label::kd_uid) != kd_.metadata.uid && !co_await still_serves(object))
+        co_await ctx_.remove(object, {.reason = "it was made for an earlier KusciaDeployment of this name"});
     }
   }
 
@@ -163,7 +172,7 @@ class DeploymentPass {
     if (!object) object = co_await ctx_.create_if_absent(render());
     const bool is_ours =
         kind == kinds::deployment
-            ? object.label(label::kd_name) == kd_.metadata.name
+            ? object.label(label::kd_name) == kd_.metadata.name && has_our_annotation(object)
             : object.label(label::deployment_name) == own.name &&
                   object.label(label::kd_name).value_or(kd_.metadata.name) == kd_.metadata.name;
     if (!is_ours)
@@ -227,27 +236,36 @@ class DeploymentPass {
   bool failure_needs_edit_ = false;
 };
 
-Task<Outcome> reconcile(Context& ctx, const Key& key) {
-  if (auto kd = ctx.get<KusciaDeployment>(key)) co_return co_await DeploymentPass(ctx, *std::move(kd)).run();
-  for (const auto& object : objects_of(ctx)) co_await ctx.remove(object);
+Task<Outcome> reconcile(Context& ctx, const Key& key, Duration grace) {
+  if (auto kd = ctx.get<KusciaDeployment>(key)) {
+    note_presence(ctx, kd->metadata.origin);
+    co_return co_await DeploymentPass(ctx, *std::move(kd)).run();
+  }
+  const auto left = objects_of(ctx);
+  if (left.empty()) co_return forget();
+  if (const auto wait = co_await doubt_deletion(ctx, KusciaDeployment::kind, key, left, grace))
+    co_return *wait;
+  for (const auto& object : left) co_await ctx.remove(object, {.reason = "its KusciaDeployment was deleted"});
   co_return forget();
 }
 
 }  // namespace
 
-void add_deployment_controller(Family& family, const Options& /*options*/) {
-  family.key_controller("kusciadeployment-controller", KusciaDeployment::kind, reconcile)
-      .resync(resync_period)
+void add_deployment_controller(Family& family, const Options& options) {
+  auto& controller = family.key_controller(
+      "kusciadeployment-controller", KusciaDeployment::kind,
+      [grace = options.orphan_grace](Context& ctx, const Key& key) { return reconcile(ctx, key, grace); });
+  declare_absence(controller);
+  controller.resync(resync_period)
       .reads(KusciaDeployment::kind, views::in_cross_domain)
       .writes(KusciaDeployment::kind, Writes::update)
       .reads(Domain::kind, views::domain_specs)
-      .reads(kinds::namespace_, views::labels_only)
       .reads(AppImage::kind)
       .reads(kinds::pod, {.selector = label::kd_name, .projection = {"status.containerStatuses"}})
-      .keys_from(kinds::service, kd_behind, {.selector = label::kd_name, .projection = {"spec.ports"}})
+      .keys_from(kinds::service, kd_behind,
+                 {.selector = label::kd_name, .projection = {"metadata", "spec.ports"}})
       .writes(kinds::service, Writes::create | Writes::remove)
-      .keys_from(kinds::config_map, kd_behind,
-                 {.selector = label::kd_name, .projection = {"metadata.labels"}})
+      .keys_from(kinds::config_map, kd_behind, {.selector = label::kd_name, .projection = {"metadata"}})
       .writes(kinds::config_map, Writes::create | Writes::remove)
       .keys_from(kinds::deployment, kd_behind, {.selector = label::kd_name})
       .writes(kinds::deployment, Writes::create | Writes::update | Writes::remove);

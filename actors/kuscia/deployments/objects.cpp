@@ -6,6 +6,7 @@ namespace troupe::kuscia {
 namespace {
 
 constexpr const char* app_type_label = "kuscia.secretflow/app-type";
+constexpr const char* domain_variable = "KUSCIA_DOMAIN_ID";
 constexpr const char* input_config_variable = "INPUT_CONFIG";
 constexpr const char* preferred_terms = "preferredDuringSchedulingIgnoredDuringExecution";
 constexpr const char* required_terms = "requiredDuringSchedulingIgnoredDuringExecution";
@@ -76,7 +77,7 @@ std::string cluster_define_for(const Plan& plan, const DeployedParty& own) {
 
 std::vector<Json> environment_for(const KusciaDeployment& kd, const Plan& plan, const DeployedParty& own) {
   std::vector<Json> env;
-  env.push_back(env_variable("KUSCIA_DOMAIN_ID", own.domain()));
+  env.push_back(env_variable(domain_variable, own.domain()));
   env.push_back(env_variable("CLUSTER_DEFINE", cluster_define_for(plan, own)));
   env.push_back(env_variable("ALLOCATED_PORTS", allocated_ports_json(own.ports)));
   env.push_back(env_variable(input_config_variable, kd.spec.input_config));
@@ -125,9 +126,20 @@ void update_resources(Json& container, const PodTemplate& pod) {
     container["resources"] = to_tree(wanted->resources);
 }
 
-void update_image(Json& pod_template, const Image& image) {
+/// Rather than a sidecar that someone added. The template may have renamed it since it was made.
+bool is_ours(const Json& container, const PodTemplate& pod) {
+  const auto names_domain = [](const Json& variable) {
+    return variable.value("name", "") == domain_variable;
+  };
+  return std::ranges::count(pod.containers, container.value("name", ""), &Container::name) > 0 ||
+         std::ranges::any_of(container.value("env", Json::array()), names_domain);
+}
+
+void update_image(Json& pod_template, const DeployedParty& own) {
+  const auto& image = own.image;
   bool changed = false;
   for (auto& container : pod_template["spec"]["containers"]) {
+    if (!is_ours(container, own.chosen.spec)) continue;
     if (std::exchange(container["image"], image.reference()) != image.reference()) changed = true;
   }
   // The node's agent refuses an image whose ID is not the one named here.
@@ -136,11 +148,11 @@ void update_image(Json& pod_template, const Image& image) {
         {{annotation::image_id, image.id.empty() ? Json() : Json(image.id)}});
 }
 
-void update_input_config(Json& containers, const std::string& input_config) {
+void update_input_config(Json& containers, const PodTemplate& pod, const std::string& input_config) {
   bool found = false;
   for (auto& container : containers) {
     auto* env = list_in(container, "env");
-    if (env == nullptr) continue;
+    if (env == nullptr || !is_ours(container, pod)) continue;
     for (auto& variable : *env) {
       if (variable.value("name", "") != input_config_variable) continue;
       found = true;
@@ -149,8 +161,10 @@ void update_input_config(Json& containers, const std::string& input_config) {
     }
   }
   if (found) return;
-  for (auto& container : containers)
-    container["env"].push_back(env_variable(input_config_variable, input_config));
+  for (auto& container : containers) {
+    if (is_ours(container, pod))
+      container["env"].push_back(env_variable(input_config_variable, input_config));
+  }
 }
 
 }  // namespace
@@ -210,9 +224,9 @@ Json updated_deployment(Json live, const KusciaDeployment& kd, const DeployedPar
   if (overrides.strategy) spec["strategy"] = to_tree(strategy_of(own));
   auto& pod = spec["template"]["spec"];
   update_affinity(pod, kd, own);
-  update_image(spec["template"], own.image);
+  update_image(spec["template"], own);
   for (auto& container : pod["containers"]) update_resources(container, own.chosen.spec);
-  update_input_config(pod["containers"], kd.spec.input_config);
+  update_input_config(pod["containers"], own.chosen.spec, kd.spec.input_config);
   return live;
 }
 

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/kuscia/common/views.hpp>
+#include <troupe/actors/kuscia/common/warnings.hpp>
 #include <troupe/actors/kuscia/domains/controllers.hpp>
 #include <troupe/actors/kuscia/domains/domain_key.hpp>
 #include <troupe/actors/kuscia/domains/rights.hpp>
@@ -71,23 +72,27 @@ Task<> ensure_config(Context& ctx, const std::string& name) {
       ConfigMap{.metadata = {.name = config_name, .ns = name, .labels = {{domain_label, name}}}});
 }
 
+/// Only the limit on pods is ours, and only in a quota that has our label.
 Task<> ensure_quota(Context& ctx, const Domain& domain) {
   const auto& name = domain.metadata.name;
   const auto& limit = domain.spec.resource_quota.pod_max_count;
   const auto stored = ctx.get<ResourceQuota>({name, quota_name});
-  if (!limit) {
-    if (stored) co_await ctx.remove(*stored);
-    co_return;
-  }
-  auto wanted = stored.value_or(ResourceQuota{.metadata = {.name = quota_name, .ns = name}});
-  const decltype(QuotaSpec::hard) hard{{"pods", Quantity(*limit)}};
-  if (wanted.spec.hard == hard && value_of(wanted.metadata.labels, domain_label) == name) co_return;
-  wanted.spec.hard = hard;
-  wanted.metadata.labels[domain_label] = name;
-  if (stored) {
+  auto wanted = stored.value_or(
+      ResourceQuota{.metadata = {.name = quota_name, .ns = name, .labels = {{domain_label, name}}}});
+  wanted.spec.hard.erase("pods");
+  if (limit) wanted.spec.hard["pods"] = Quantity(*limit);
+  if (!stored) {
+    if (limit) co_await ctx.create(wanted);
+  } else if (value_of(stored->metadata.labels, domain_label) != name) {
+    if (!limit || wanted.spec.hard == stored->spec.hard) co_return;
+    warn_once(
+        ctx, domain.metadata.origin, "QuotaConflict",
+        fmt::format("ResourceQuota {} belongs to something else: label it {}={} for podMaxCount to apply",
+                    stored->metadata.key().str(), domain_label, name));
+  } else if (wanted.spec.hard.empty()) {
+    co_await ctx.remove(*stored, {.guarded = true, .reason = "its Domain sets no podMaxCount"});
+  } else if (wanted.spec.hard != stored->spec.hard) {
     co_await ctx.patch(*stored, merge_patch_between(to_tree(*stored), to_tree(wanted)));
-  } else {
-    co_await ctx.create(wanted);
   }
 }
 
@@ -146,11 +151,11 @@ Task<Outcome> admit(Context& ctx, const Key& key, const Options& options) {
     throw Error(ErrorKind::terminal,
                 "a Domain's name must fit a namespace: at most 63 characters, and no dots");
   if (!co_await ensure_namespace(ctx, *domain)) co_return done();
-  co_await ensure_role(ctx, *domain, options.root_dir);
   if (!domain->is_partner()) {
     co_await ensure_config(ctx, key.name);
     co_await ensure_quota(ctx, *domain);
   }
+  co_await ensure_role(ctx, *domain, options.root_dir);
   co_await authorise(ctx, *domain, options);
   co_return done();
 }

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/core/api/service_account_token.hpp>
+#include <troupe/actors/kuscia/common/warnings.hpp>
 #include <troupe/actors/kuscia/domains/rights.hpp>
 #include <troupe/base/yaml.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
@@ -11,6 +12,8 @@ namespace troupe::kuscia {
 namespace {
 
 constexpr const char* node_cluster_role = "domain-cluster-res";
+constexpr const char* role_file = "etc/conf/domain-namespace-res.yaml";
+constexpr const char* default_rules_mark = "kuscia.secretflow/default-rules";
 constexpr std::chrono::seconds bearer_lifetime = std::chrono::days(3650);
 
 using Words = std::vector<std::string>;
@@ -21,6 +24,8 @@ struct PolicyRule {
   Words verbs;
   Words resource_names;
   Words non_resource_URLs;
+
+  bool operator==(const PolicyRule&) const = default;
 };
 TROUPE_FIELDS(PolicyRule, api_groups, resources, verbs, resource_names, non_resource_URLs)
 
@@ -56,12 +61,11 @@ std::string fill_in_domain(std::string_view text, std::string_view domain) {
   return filled.append(text);
 }
 
-std::vector<PolicyRule> rules_for(const std::filesystem::path& root_dir, std::string_view domain) {
-  const auto path = root_dir / "etc/conf/domain-namespace-res.yaml";
-  // A file that cannot be reached may hold narrower rules, so only its absence means the defaults.
+/// Nothing if there is no such file.
+std::optional<std::vector<PolicyRule>> rules_in(const std::filesystem::path& path, std::string_view domain) {
   std::error_code ignored;
   if (std::filesystem::status(path, ignored).type() == std::filesystem::file_type::not_found)
-    return default_rules();
+    return std::nullopt;
   const auto text = read_file(path);
   try {
     const auto role = to_text(parse_yaml(fill_in_domain(text, domain)));
@@ -70,6 +74,17 @@ std::vector<PolicyRule> rules_for(const std::filesystem::path& root_dir, std::st
   } catch (const Error& error) {
     throw error.during(path.string());
   }
+}
+
+/// For a Role that the original made, which has no mark.
+struct RoleMemory {
+  bool had_default_rules = false;
+};
+
+bool is_made_for(const Role& role, const Domain& domain) {
+  const auto owner = role.metadata.origin.controller();
+  if (!owner) return role.metadata.annotations.contains(default_rules_mark);
+  return owner["kind"].is(Domain::kind.name) && owner["name"].is(domain.metadata.name);
 }
 
 Json binding_of(const Kind& kind, const Metadata& metadata, const Kind& role_kind, const std::string& role) {
@@ -126,14 +141,34 @@ void require_lasting(const Object& object, const Domain& domain) {
 
 Task<> ensure_role(Context& ctx, const Domain& domain, std::string root_dir) {
   const auto& name = domain.metadata.name;
-  const auto rules = co_await ctx.blocking([&] { return rules_for(root_dir, name); });
-  co_await ctx.upsert<Role>(
-      {name, name},
-      [&](Role& role) {
-        if (role.metadata.uid.empty()) role.metadata = owned_by(domain, name, name);
-        role.rules = rules;
-      },
-      Ownership::none);
+  const auto path = std::filesystem::path(root_dir) / role_file;
+  const auto given = co_await ctx.blocking([&] { return rules_in(path, name); });
+  const auto rules = given ? *given : default_rules();
+  const auto stored = ctx.get<Role>({name, name});
+  const bool is_right = stored && stored->rules == rules;
+  auto& had_default_rules = ctx.state<RoleMemory>().had_default_rules;
+  had_default_rules = !given && (had_default_rules || is_right);
+  if (is_right) co_return;
+
+  if (stored && !is_made_for(*stored, domain)) {
+    const auto conflict =
+        fmt::format("Role {0}/{0} belongs to something else, so the Domain is not bound to it", name);
+    warn_once(ctx, domain.metadata.origin, "RoleConflict", conflict);
+    throw Error(ErrorKind::terminal, conflict);
+  }
+  // Its rules may be those of a file that is only not mounted.
+  if (stored && !given && !had_default_rules && !stored->metadata.annotations.contains(default_rules_mark)) {
+    warn_once(
+        ctx, domain.metadata.origin, "RoleKept",
+        fmt::format("Role {0}/{0} keeps its rules, since {1} does not exist: delete it for the default ones",
+                    name, path.string()));
+    co_return;
+  }
+  auto role = stored.value_or(Role{.metadata = owned_by(domain, name, name)});
+  role.rules = rules;
+  role.metadata.annotations.erase(default_rules_mark);
+  if (!given) role.metadata.annotations[default_rules_mark] = "true";
+  co_await (stored ? ctx.update(role) : ctx.create(role, Ownership::none));
 }
 
 Task<> ensure_account(Context& ctx, const Domain& domain) {

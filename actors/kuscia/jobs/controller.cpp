@@ -1,6 +1,7 @@
 // Carries out the steps of KusciaJobs.
 #include <fmt/format.h>
 
+#include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/common/job_labels.hpp>
 #include <troupe/actors/kuscia/common/views.hpp>
 #include <troupe/actors/kuscia/common/work_metrics.hpp>
@@ -38,9 +39,18 @@ std::vector<Object> tasks_of(Context& ctx, const KusciaJob& job) {
                                                                      {label::job_uid, job.metadata.uid}})});
 }
 
+/// Empty if it is known whether partners' jobs need approval.
+std::string approval_excuse(const Options& options) {
+  if (options.enable_workload_approve) return "";
+  return fmt::format("Partners' jobs wait for approval, since {} and --enable-workload-approve is not given",
+                     options.why_unknown);
+}
+
 Task<JobWorld> read_world(Context& ctx, const Attempt& reads, const KusciaJob& job, const Options& options) {
   auto domains = job.spec.domains();
-  JobWorld world{.approval_is_manual = options.enable_workload_approve, .now = ctx.now()};
+  JobWorld world{.approval_is_manual = options.enable_workload_approve != false,
+                 .approval_excuse = approval_excuse(options),
+                 .now = ctx.now()};
   for (const auto& name : domains) {
     const auto domain = co_await reads.find(Domain::kind, name);
     if (!domain) world.unregistered.insert(name);
@@ -80,7 +90,9 @@ Task<> delete_unsucceeded_tasks(Context& ctx, const KusciaJob& job, const JobWor
                                 JobStatus& status) {
   for (const auto& task : tasks_of(ctx, job)) {
     if (task["status"]["phase"].is(phase::succeeded)) continue;
-    const auto removed = co_await attempt(ctx.remove(task));
+    // Guarded, since it may have succeeded by now.
+    const auto removed =
+        co_await attempt(ctx.remove(task, {.guarded = true, .reason = "its job is restarted"}));
     if (removed) continue;
     if (!is_input_error(removed.error())) throw Error(removed.error());
     note_failed_restart(status, world, removed.error());
@@ -120,12 +132,26 @@ Task<Outcome> store(Context& ctx, const KusciaJob& job, JobStatus status,
   co_return again();
 }
 
+/// Such a task would be made, and run, again.
+bool has_lost_a_task(const KusciaJob& job, const JobWorld& world) {
+  return job.status.phase == phase::running &&
+         std::ranges::any_of(job.status.task_status,
+                             [&](const auto& entry) { return !world.tasks.contains(entry.first); });
+}
+
+Task<std::optional<Duration>> wait_for_tasks(Context& ctx, const KusciaJob& job, const Options& options) {
+  return wait_for_restore(ctx, job.metadata, {KusciaTask::kind}, options.orphan_grace);
+}
+
 Task<Outcome> take_step(Context& ctx, const Attempt& reads, const KusciaJob& job, const Options& options) {
   const auto world = co_await read_world(ctx, reads, job, options);
   auto step = next_step(job, world);
   if (!step.labels.empty() || !step.annotations.empty() || step.assign_task_ids) {
     co_await edit_job(ctx, job, step);
     co_return again();
+  }
+  if (!step.stop_tasks && has_lost_a_task(job, world)) {
+    if (const auto wait = co_await wait_for_tasks(ctx, job, options)) co_return after(*wait);
   }
   if (step.stop_tasks) co_await stop_tasks(ctx, job, world.sides);
   if (step.delete_unsucceeded_tasks) co_await delete_unsucceeded_tasks(ctx, job, world, step.status);
@@ -160,6 +186,7 @@ Task<Outcome> reconcile(Context& ctx, const Object& object, const Options& optio
   }
   if (current == phase::failed) throw Error(outcome.error());
   if (const auto wait = reads.failed(outcome.error())) co_return after(*wait);
+  if (const auto wait = co_await wait_for_tasks(ctx, job, options)) co_return after(*wait);
   // The next pass stops its tasks, and completes it.
   auto status = job.status;
   status.phase = phase::failed;
@@ -170,16 +197,23 @@ Task<Outcome> reconcile(Context& ctx, const Object& object, const Options& optio
 }  // namespace
 
 void add_job_controller(Family& family, const Options& options) {
-  family
-      .controller("kuscia-job-controller", KusciaJob::kind,
-                  [options](Context& ctx, const Object& job) { return reconcile(ctx, job, options); })
-      .writes(KusciaJob::kind, Writes::update)
-      .owns(KusciaTask::kind, views::in_cross_domain, Writes::create | Writes::remove | Writes::status)
-      .reads(AppImage::kind)
-      .reads(Domain::kind, views::role_only)
-      .reads(kinds::namespace_, views::labels_only)
-      .resync(resync_period)
-      .queue_gauge("kuscia_job_worker_queue_size");
+  auto& controller =
+      family
+          .controller("kuscia-job-controller", KusciaJob::kind,
+                      [options](Context& ctx, const Object& job) { return reconcile(ctx, job, options); })
+          .writes(KusciaJob::kind, Writes::update)
+          .owns(KusciaTask::kind, views::in_cross_domain, Writes::create | Writes::remove | Writes::status)
+          .reads(AppImage::kind)
+          .reads(Domain::kind, views::role_only)
+          .resync(resync_period)
+          .queue_gauge("kuscia_job_worker_queue_size");
+  declare_absence(controller);
+  if (options.enable_workload_approve) return;
+  const auto explain = [excuse = approval_excuse(options)](Context& ctx, const Key&) -> Task<Outcome> {
+    ctx.log(log::Level::warn, excuse);
+    co_return forget();
+  };
+  family.key_controller("kuscia-approval-notice", explain).start_with({.name = "start"});
 }
 
 }  // namespace troupe::kuscia

@@ -11,6 +11,8 @@ namespace {
 
 constexpr const char* validated = "JobValidated";
 constexpr const char* accepted = "JobAccepted";
+constexpr const char* rejected = "JobRejected";
+constexpr const char* not_configured = "ApprovalNotConfigured";
 constexpr const char* created = "JobCreateStageSucceeded";
 constexpr const char* not_created = "JobCreateStageFailed";
 constexpr const char* started = "JobStartStageSucceeded";
@@ -212,18 +214,30 @@ class Transition {
     return true;
   }
 
+  bool is_held_for_want_of_setting(const Domains& silent) const {
+    return !leads_ && !world_.approval_excuse.empty() &&
+           std::ranges::any_of(silent, [this](const auto& domain) { return world_.own.contains(domain); });
+  }
+
   void await_approval() {
     admit_own_parties();
     if (!leads_ && !world_.approval_is_manual) {
-      for (const auto& domain : world_.own) status().approve_status[domain] = accepted;
+      for (const auto& domain : without(world_.own, status().approve_status, {rejected}))
+        status().approve_status[domain] = accepted;
     }
+    if (status().reason == not_configured) enter(phase::awaiting_approval, "");
     auto voters = parties_;
     voters.erase(job_.spec.initiator);
-    if (const auto against = with(voters, status().approve_status, {"JobRejected"}); !against.empty()) {
+    if (const auto against = with(voters, status().approve_status, {rejected}); !against.empty()) {
       enter(phase::approval_reject, fmt::format("Party: {} approval reject.", *against.begin()));
       complete();
     } else if (!lacks_domains()) {
       const auto silent = without(voters, status().approve_status, {accepted});
+      if (is_held_for_want_of_setting(silent)) {
+        enter(phase::awaiting_approval, not_configured, world_.approval_excuse);
+        step_.holdup = {not_configured, world_.approval_excuse, false};
+        return;
+      }
       if (!silent.empty()) return wait_for(silent, "AwaitingApproval", "approve the job");
       status().phase = phase::pending;
     }

@@ -15,6 +15,8 @@ struct JobWorld {
   /// The phase of each of the job's tasks that exists, by name.
   StringMap tasks;
   bool approval_is_manual = false;
+  /// If approval is manual only for want of a setting: what to tell the user.
+  std::string approval_excuse;
   Time now;
 };
 

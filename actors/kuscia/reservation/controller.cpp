@@ -1,10 +1,11 @@
 // Carries out the steps of TaskResourceGroups.
 #include <fmt/format.h>
 
+#include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/common/job_labels.hpp>
-#include <troupe/actors/kuscia/common/views.hpp>
 #include <troupe/actors/kuscia/controllers.hpp>
 #include <troupe/actors/kuscia/reservation/transitions.hpp>
+#include <troupe/base/result_of.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/k8s/objects/carry.hpp>
 
@@ -22,13 +23,34 @@ Filter members_of(const TaskResourceGroup& group) {
   return {.selector = labelled(label::group_uid, group.metadata.uid), .ns = ""};
 }
 
-Task<std::vector<TaskResource>> read_resources(Context& ctx, const TaskResourceGroup& group) {
-  auto resources = ctx.list<TaskResource>(members_of(group));
-  const bool too_few =
-      group.status.phase == phase::reserving && std::ssize(resources) < group.spec.min_reserved_members;
+/// What a group needs of a TaskResource. Others write to it, and one that cannot be read in full still
+/// counts.
+struct Reservation {
+  Object object;
+  /// Only the phase, unless `is_whole`.
+  TaskResourceStatus status;
+  bool is_whole = false;
+};
+
+Reservation reservation_in(const Object& resource) {
+  const auto status = result_of([&] { return decode<TaskResourceStatus>(resource["status"]); });
+  return {resource, status.value_or(TaskResourceStatus{.phase = resource["status"]["phase"].string()}),
+          status.has_value()};
+}
+
+bool are_too_few(const TaskResourceGroup& group, std::size_t resources) {
   const bool only_follows = value_of(group.metadata.annotations, annotation::self_as_initiator) == "false" &&
                             !is_bfia(group.metadata);
-  if (too_few && !only_follows) co_return co_await ctx.fetch_list<TaskResource>(members_of(group));
+  return group.status.phase == phase::reserving && !only_follows &&
+         std::cmp_less(resources, group.spec.min_reserved_members);
+}
+
+Task<std::vector<Reservation>> read_resources(Context& ctx, const TaskResourceGroup& group) {
+  auto objects = ctx.list(TaskResource::kind, members_of(group));
+  if (are_too_few(group, objects.size()))
+    objects = co_await ctx.fetch_list(TaskResource::kind, members_of(group));
+  std::vector<Reservation> resources;
+  std::ranges::transform(objects, std::back_inserter(resources), reservation_in);
   co_return resources;
 }
 
@@ -79,9 +101,10 @@ Task<> create_resources(Context& ctx, const Attempt& reads, const TaskResourceGr
 
 // Any update makes the scheduler try a pod again, so each gets one whenever its TaskResource is Reserving
 // anew.
-Task<> nudge_pods(Context& ctx, const TaskResourceGroup& group, const std::vector<TaskResource>& resources) {
+Task<> nudge_pods(Context& ctx, const TaskResourceGroup& group, const std::vector<Reservation>& resources) {
   auto& versions = ctx.state<Nudged>().versions;
-  for (const auto& [metadata, spec, status] : resources) {
+  for (const auto& [object, status, is_whole] : resources) {
+    const auto metadata = decode<Metadata>(object.metadata());
     const bool waits = status.phase == phase::reserving;
     const auto due =
         std::max(group.status.last_transition_time, status.last_transition_time).value_or(Time());
@@ -100,17 +123,26 @@ Task<> nudge_pods(Context& ctx, const TaskResourceGroup& group, const std::vecto
   }
 }
 
-Task<> move_resource(Context& ctx, const TaskResource& resource, const std::string& next) {
-  const auto stored = resource.metadata.origin.tree().value("status", Json::object());
-  const auto wanted = carry_unknown_fields(stored, to_tree(resource.status),
-                                           to_tree(moved_to(resource.status, next, ctx.now())));
+Task<> move_resource(Context& ctx, const Reservation& resource, const std::string& next) {
+  const auto stored = resource.object.tree().value("status", Json::object());
+  auto moved = moved_to(resource.status, next, ctx.now());
+  if (!resource.is_whole) moved.conditions.clear();  // They would replace those that could not be read.
+  const auto wanted = carry_unknown_fields(stored, to_tree(resource.status), to_tree(moved));
   const Json changes{{"status", merge_patch_between(stored, wanted)}};
-  co_await ctx.patch(resource.metadata.origin, changes);
+  co_await ctx.patch(resource.object, changes);
 }
 
-Task<Outcome> take_step(Context& ctx, const Attempt& reads, TaskResourceGroup group) {
+Task<std::optional<Duration>> wait_for_resources(Context& ctx, const TaskResourceGroup& group,
+                                                 Duration grace) {
+  return wait_for_restore(ctx, group.metadata, {TaskResource::kind}, grace);
+}
+
+Task<Outcome> take_step(Context& ctx, const Attempt& reads, TaskResourceGroup group, Duration grace) {
   const auto sides = co_await read_sides(reads, {group.spec.initiator});
   const auto resources = co_await read_resources(ctx, group);
+  if (are_too_few(group, resources.size())) {
+    if (const auto wait = co_await wait_for_resources(ctx, group, grace)) co_return after(*wait);
+  }
   GroupWorld world{.leads = sides.leads(group.metadata, group.spec.initiator), .now = ctx.now()};
   for (const auto& resource : resources) world.resource_phases.push_back(resource.status.phase);
   const auto step = next_step(group, world);
@@ -126,10 +158,10 @@ Task<Outcome> take_step(Context& ctx, const Attempt& reads, TaskResourceGroup gr
   co_return again();
 }
 
-Task<Outcome> reconcile(Context& ctx, const TaskResourceGroup& group) {
+Task<Outcome> reconcile(Context& ctx, const TaskResourceGroup& group, Duration grace) {
   if (group.status.completion_time) co_return forget();
   const Attempt reads(ctx, attempts_of_group);
-  const auto outcome = co_await attempt(take_step(ctx, reads, group));
+  const auto outcome = co_await attempt(take_step(ctx, reads, group, grace));
   if (outcome) {
     reads.succeeded();
     co_return *outcome;
@@ -139,17 +171,22 @@ Task<Outcome> reconcile(Context& ctx, const TaskResourceGroup& group) {
         group.metadata.creation_timestamp.value_or(Time()) + group.spec.lifecycle() - ctx.now();
     co_return after(left > 0s ? std::min(*wait, left) : *wait);
   }
+  if (const auto wait = co_await wait_for_resources(ctx, group, grace)) co_return after(*wait);
   co_await ctx.set_status(group, abandoned(group.status, outcome.error(), ctx.now()));
   co_return again();
 }
 
 }  // namespace
 
-void add_reservation_controller(Family& family, const Options& /*options*/) {
-  family.controller<TaskResourceGroup>("taskresourcegroup-controller", reconcile)
-      .writes(TaskResourceGroup::kind, Writes::update)
+void add_reservation_controller(Family& family, const Options& options) {
+  auto& controller = family.controller<TaskResourceGroup>(
+      "taskresourcegroup-controller",
+      [grace = options.orphan_grace](Context& ctx, const TaskResourceGroup& group) {
+        return reconcile(ctx, group, grace);
+      });
+  declare_absence(controller);
+  controller.writes(TaskResourceGroup::kind, Writes::update)
       .owns(TaskResource::kind, {}, Writes::create | Writes::patch)
-      .reads(kinds::namespace_, views::labels_only)
       .reads(kinds::pod)
       .writes(kinds::pod, Writes::patch)
       .resync(resync_period)

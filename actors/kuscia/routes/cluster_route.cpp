@@ -83,10 +83,12 @@ class RoutePass {
 
   Task<> remove_unwanted() {
     for (const auto& end : ctx_.children(DomainRoute::kind)) {
-      if (!may_want_end(end.key())) co_await ctx_.remove(end);
+      if (!may_want_end(end.key()))
+        co_await ctx_.remove(end, {.reason = "its route has no such end any more"});
     }
     for (const auto& config : ctx_.children(InteropConfig::kind)) {
-      if (config.name() != interop_name(spec()) || !may_want_interop_config()) co_await ctx_.remove(config);
+      if (config.name() != interop_name(spec()) || !may_want_interop_config())
+        co_await ctx_.remove(config, {.reason = "its route needs it no more"});
     }
   }
 
@@ -151,7 +153,7 @@ class RoutePass {
           co_await ctx_.update(object, with_our_content(object.tree()));
         co_return stored->status;
       }
-      co_await ctx_.remove(object);
+      co_await ctx_.remove(object, {.reason = "its route has a new endpoint or key"});
       if (ctx_.get(DomainRoute::kind, key)) co_return DomainRouteStatus();  // A finalizer holds it.
     }
     co_await ctx_.create(
@@ -170,7 +172,7 @@ class RoutePass {
       // Of a partner's route nothing is known until it first calls.
       set_ready_condition(status, judge(spec(), ends, deadlines_), ctx_.now());
     }
-    refresh_endpoints(status, spec(), ctx_.list<Gateway>({.ns = spec().source}), deadlines_);
+    refresh_endpoints(status, spec(), read_gateways(ctx_, spec().source), deadlines_);
     if (encode(status) != encode(route_.status)) co_await ctx_.set_status(route_, status);
   }
 

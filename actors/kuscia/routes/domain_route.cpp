@@ -22,7 +22,7 @@ Task<Outcome> roll_tokens(Context& ctx, const DomainRoute& route) {
   if (config.source_public_key.empty() || config.destination_public_key.empty()) co_return done();
 
   Deadlines deadlines(ctx.now());
-  const auto gateways = ctx.list<Gateway>();
+  const auto gateways = read_gateways(ctx, route.metadata.ns);
   const auto& stored = route.status.token_status;
   auto status = route.status;
   status.token_status = is_source ? step_at_source(stored, config, gateways, deadlines, ctx.random())

@@ -11,6 +11,6 @@ enum class Ending : std::uint8_t { succeeded, failed, deleted };
 Task<> clean_up(Context& ctx, std::string task_uid, Ending ending);
 /// Declares what that needs for the controller that calls it, and adds the one that cleans up after deleted
 /// tasks. They have no finalizer, so it starts from the objects.
-void add_clean_up(Family& family, Controller& user);
+void add_clean_up(Family& family, Controller& user, Duration grace);
 
 }  // namespace troupe::kuscia

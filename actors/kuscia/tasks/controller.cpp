@@ -1,9 +1,11 @@
 // Carries out the steps of KusciaTasks.
+#include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/common/job_labels.hpp>
 #include <troupe/actors/kuscia/common/ports.hpp>
 #include <troupe/actors/kuscia/common/views.hpp>
 #include <troupe/actors/kuscia/common/work_metrics.hpp>
 #include <troupe/actors/kuscia/controllers.hpp>
+#include <troupe/actors/kuscia/domains/kinds.hpp>
 #include <troupe/actors/kuscia/tasks/clean_up.hpp>
 #include <troupe/actors/kuscia/tasks/creation.hpp>
 #include <troupe/actors/kuscia/tasks/prechecks.hpp>
@@ -115,7 +117,7 @@ TaskStatus given_up(const KusciaTask& task, const Error& last, Time now) {
   return status;
 }
 
-Task<Outcome> reconcile(Context& ctx, const Object& object) {
+Task<Outcome> reconcile(Context& ctx, const Object& object, Duration grace) {
   // Before decoding, since most tasks of a cluster have ended.
   if (object["status"]["completionTime"]) co_return done();
   const auto task = decode<KusciaTask>(object);
@@ -134,16 +136,20 @@ Task<Outcome> reconcile(Context& ctx, const Object& object) {
   // A result stands, however long the clean-up takes.
   if (is_finished(current)) throw Error(outcome.error());
   if (const auto wait = reads.failed(outcome.error())) co_return after(*wait);
+  const std::vector inputs{TaskResourceGroup::kind, AppImage::kind, Domain::kind};
+  if (const auto wait = co_await wait_for_restore(ctx, task.metadata, inputs, grace)) co_return after(*wait);
   co_return co_await store(ctx, task, given_up(task, outcome.error(), ctx.now()));
 }
 
 }  // namespace
 
-void add_task_controller(Family& family, const Options& /*options*/) {
-  auto& controller = family.controller("kuscia-task-controller", KusciaTask::kind, reconcile)
+void add_task_controller(Family& family, const Options& options) {
+  const auto with_grace = [grace = options.orphan_grace](Context& ctx, const Object& task) {
+    return reconcile(ctx, task, grace);
+  };
+  auto& controller = family.controller("kuscia-task-controller", KusciaTask::kind, with_grace)
                          .reads(KusciaTask::kind, views::in_cross_domain)
                          .reads(AppImage::kind)
-                         .reads(kinds::namespace_, views::labels_only)
                          .reads(kinds::service, views::made_for_tasks)
                          .writes(kinds::service, Writes::create)
                          .writes(kinds::pod, Writes::create)
@@ -153,8 +159,9 @@ void add_task_controller(Family& family, const Options& /*options*/) {
                          .queue_gauge("kuscia_task_worker_queue_size");
   // A Service blocks the deletion of its pod, which some clusters allow only with this right.
   family.options().extra_rights.push_back({"", {"pods/finalizers"}, {"update"}});
+  declare_absence(controller);
   add_prechecks(family, controller);
-  add_clean_up(family, controller);
+  add_clean_up(family, controller, options.orphan_grace);
 }
 
 }  // namespace troupe::kuscia

@@ -85,6 +85,16 @@ KusciaJob job_of(std::string name, std::vector<Step> steps) {
           .spec = {.initiator = "alice", .tasks = std::move(steps)}};
 }
 
+KusciaJob followed_job() {
+  auto job = job_of("j", {step("t")});
+  job.metadata.annotations = {{annotation::initiator, "alice"},
+                              {annotation::self_as_initiator, "false"},
+                              {"kuscia.secretflow/initiator-master-domain", "alice"},
+                              {annotation::kuscia_parties, "bob"},
+                              {annotation::party_master, "bob"}};
+  return job;
+}
+
 KusciaTask task_of(std::string name, const Names& domains) {
   KusciaTask task{.metadata = {.name = std::move(name), .ns = cross_domain}, .spec = {"alice", "input"}};
   for (const auto& domain : domains)

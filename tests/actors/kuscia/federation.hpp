@@ -18,6 +18,8 @@ Json app_image(std::string name = "app");
 /// For alice and bob, with the alias as its task ID.
 kuscia::Step step(const std::string& alias, Names dependencies = {});
 kuscia::KusciaJob job_of(std::string name, std::vector<kuscia::Step> steps);
+/// The job "j" with the step "t", as interconn creates it for bob when alice leads.
+kuscia::KusciaJob followed_job();
 kuscia::KusciaTask task_of(std::string name, const Names& domains = {"alice", "bob"});
 const std::vector<Json>& our_crds();
 Family job_family(const kuscia::Options& options = {});

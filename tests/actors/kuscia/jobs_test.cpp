@@ -279,7 +279,7 @@ CLUSTER_SCENARIO("Deleting a job removes all that it made, also while the contro
   play.cluster().remove<KusciaJob>("unseen");
   EVENTUALLY(play.task_names().empty());
   CHECK_FALSE(play.is_clean());
-  scenario.restart();
+  play.start({.orphan_grace = 1s});
   EVENTUALLY(play.is_clean());
 }
 
@@ -292,7 +292,7 @@ CLUSTER_SCENARIO("With one worker, a job past its retention is collected within 
         {{"phase", "Succeeded"},
          {"completionTime", format_time(job.metadata.creation_timestamp.value_or(Time()) - hours)}});
   }
-  play.start({.workers = 1});
+  play.start({.workers = 1, .job_retention = 720h});
   WITHIN(10s, !play.cluster().get<KusciaJob>("ended-721"));
   CHECK(play.cluster().get<KusciaJob>("ended-719"));
 }

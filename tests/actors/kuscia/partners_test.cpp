@@ -13,17 +13,6 @@ void report(const Play& play, const char* field, const std::string& domain, cons
   play.patch_status(KusciaJob::kind, {cross_domain, job}, {{field, {{domain, value}}}});
 }
 
-/// As interconn creates it for bob, when alice leads.
-KusciaJob followed_job() {
-  auto job = job_of("j", {step("t")});
-  job.metadata.annotations = {{annotation::initiator, "alice"},
-                              {annotation::self_as_initiator, "false"},
-                              {"kuscia.secretflow/initiator-master-domain", "alice"},
-                              {annotation::kuscia_parties, "bob"},
-                              {annotation::party_master, "bob"}};
-  return job;
-}
-
 void lift_hold(const Play& play) {
   play.cluster().patch(KusciaTask::kind, {cross_domain, "t"},
                        {{"metadata", {{"labels", {{label::task_unschedulable, "false"}}}}}});
@@ -92,7 +81,7 @@ CLUSTER_SCENARIO("A follower accepts a job, runs its own pods, and leaves the re
   play.add_domain("alice", Side::kuscia_partner);
   auto job = followed_job();
   job.spec.tasks[0].task_ID.clear();
-  play.run(job);
+  play.run(job, {.enable_workload_approve = false});
   play.await_job("j", "Pending");
   CHECK(play.job("j").status.approve_status == StringMap{{"bob", "JobAccepted"}});
   report(play, "stageStatus", "alice", "JobCreateStageSucceeded");
@@ -124,11 +113,22 @@ CLUSTER_SCENARIO("With workload approval on, a follower waits for its own admini
   play.await_job("j", "Pending");
 }
 
+SIMULATED_SCENARIO("A job that was rejected here stays so when approval becomes automatic") {
+  const Play play(scenario);
+  play.add_domain("alice", Side::kuscia_partner);
+  play.run(followed_job(), {.enable_workload_approve = true});
+  play.await_job("j", "AwaitingApproval");
+  scenario.stop();
+  report(play, "approveStatus", "bob", "JobRejected");
+  play.start({.enable_workload_approve = false});
+  play.await_job_end("j", "ApprovalReject");
+}
+
 SIMULATED_SCENARIO(
     "A follower's reservation never expires, its pods are nudged on each retry, and it restarts in step") {
   const Play play(scenario);
   play.add_domain("alice", Side::kuscia_partner);
-  play.run(followed_job());
+  play.run(followed_job(), {.enable_workload_approve = false});
   report(play, "stageStatus", "alice", "JobCreateStageSucceeded");
   play.await_reserving("t");
   const auto nudge = [&] {

@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include <troupe/actors/kuscia/settings.hpp>
+
 namespace troupe::test {
 namespace {
 
@@ -74,6 +76,16 @@ void Play::fail(const std::string& name) const {
   begin(name);
   set_pods(name, phase::failed, "bob");
   await_task_end(name, phase::failed);
+}
+
+std::pair<Options, RunOptions> configured(Lines arguments) {
+  Settings settings;
+  RunOptions run;
+  run.declare(settings);
+  const Configuration configuration(settings);
+  arguments.push_back("--root-dir=/nonexistent");
+  settings.parse({.program = "kuscia", .arguments = std::move(arguments)});
+  return {configuration.resolve(run, true), run};
 }
 
 Names phases_of(const std::vector<TaskResource>& resources) {

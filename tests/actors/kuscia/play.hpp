@@ -33,6 +33,8 @@ class Play : public Federation {
   Scenario& scenario;  // NOLINT(readability-identifier-naming): the macros that wait use this name.
 };
 
+/// What `troupe run kuscia` makes of these flags, with a root that does not exist.
+std::pair<kuscia::Options, RunOptions> configured(Lines arguments);
 Names phases_of(const std::vector<kuscia::TaskResource>& resources);
 /// "DOMAIN PHASE" for each entry of partyTaskStatus.
 Names parties_of(const kuscia::KusciaTask& task);

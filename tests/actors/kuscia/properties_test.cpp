@@ -117,6 +117,21 @@ TEST_CASE("A port is handed out once, until its holder goes or its promise lapse
 TEST_CASE("Jobs run to their end with no pod made twice and no port shared, whatever goes wrong on the way") {
   std::set<std::string> pods;
   bool port_was_shared = false;
+  const TempDir folder;
+  const auto node_file = folder.write("good.yaml", "garbageCollection: {kusciaJobGC: {durationHours: 9000}}");
+  testing::SimManager* manager = nullptr;
+  const auto restart_with = [&](const Lines& flags) {
+    return [&, flags](testing::Simulation& sim) {
+      manager->stop();
+      manager = &sim.run(job_family(configured(flags).first), {.replicas = 2});
+    };
+  };
+  const Lines good_flags{"--kuscia-config", node_file};
+  // With one thread, a collector sweeps within seconds.
+  const std::vector<testing::Mistake> bad_settings{
+      {restart_with({"--threads=1"}), restart_with(good_flags)},
+      {restart_with({"--threads=1", "--kuscia-config", folder.write("empty.yaml", "")}),
+       restart_with(good_flags)}};
   const auto play = [&](testing::Simulation& sim) {
     const Federation world(sim);
     pods.clear();
@@ -125,7 +140,11 @@ TEST_CASE("Jobs run to their end with no pod made twice and no port shared, what
     job.spec.max_parallelism = 2;
     for (auto& each : job.spec.tasks) each.schedule_config.lifecycle_seconds = 3600;
     world.cluster().create(job);
-    sim.run(job_family(), {.replicas = 2});
+    const auto old = world.cluster().create(job_of("old", {step("c")})).metadata;
+    world.patch_status(KusciaJob::kind, old.key(),
+                       {{"phase", "Succeeded"},
+                        {"completionTime", format_time(old.creation_timestamp.value_or(Time()) - 721h)}});
+    manager = &sim.run(job_family(configured(good_flags).first), {.replicas = 2});
     for (int round = 0; round < 150 && !world.job("j").status.completion_time; ++round) {
       sim.advance(3s);
       std::set<std::pair<std::string, std::int64_t>> ports;
@@ -141,9 +160,11 @@ TEST_CASE("Jobs run to their end with no pod made twice and no port shared, what
            !port_was_shared && sim.cluster().list(kinds::pod, "").empty() &&
            sim.cluster().list(TaskResourceGroup::kind, "").empty();
   };
-  const auto report = testing::explore(
-      play, {.faults = {.rate = 0.08}, .invariant = ended_cleanly, .settling = {.quiet = 70s}});
+  const auto report = testing::explore(play, {.faults = {.rate = 0.08},
+                                              .invariant = ended_cleanly,
+                                              .settling = {.quiet = 70s},
+                                              .bad_settings = bad_settings});
   INFO(to_string(report.faults));
-  constexpr std::size_t kinds_of_fault = 11;
+  constexpr std::size_t kinds_of_fault = 18;
   if (report.seeds >= 100) CHECK(report.faults.size() == kinds_of_fault);
 }

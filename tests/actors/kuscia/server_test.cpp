@@ -3,7 +3,6 @@
 #include <troupe/actors/kuscia/controllers.hpp>
 #include <troupe/actors/kuscia/data/kinds.hpp>
 #include <troupe/actors/kuscia/server.hpp>
-#include <troupe/actors/kuscia/settings.hpp>
 #include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
 #include <troupe/runtime/manager.hpp>
@@ -20,16 +19,6 @@ using namespace troupe::test;
 using Catch::Contains;
 
 namespace {
-
-std::pair<Options, RunOptions> configured(Lines arguments) {
-  Settings settings;
-  RunOptions run;
-  run.declare(settings);
-  const Configuration configuration(settings);
-  arguments.push_back("--root-dir=/nonexistent");
-  settings.parse({.program = "kuscia", .arguments = std::move(arguments)});
-  return {configuration.resolve(run, true), run};
-}
 
 std::string sample(const std::string& name) {
   return read_file(upstream_data() / "kuscia/samples/jobs" / (name + ".yaml"));
@@ -79,6 +68,77 @@ TEST_CASE("kuscia.yaml is read as people save it, under the flags, and its keys 
   folder.write("a node/kuscia.yaml", "enableWorkloadApprove: hunter2");
   CHECK_THROWS_WITH(configured({"--kuscia-config", file}),
                     Contains("kuscia.yaml") && Contains("enableWorkloadApprove") && !Contains("hunter2"));
+}
+
+SIMULATED_SCENARIO(
+    "Partners' jobs are accepted, and old jobs collected, only if the settings are known to say so") {
+  // "-" stands for no file.
+  const auto [file, flags, accepts, collects] = GENERATE(table<std::string, Lines, bool, bool>({
+      {"-", {}, false, false},
+      {"", {}, false, false},
+      {"# To be filled in.\n", {}, false, false},
+      {"logLevel: INFO", {}, false, false},
+      {"-", {"--enable-workload-approve=false"}, true, false},
+      {"-", {"--job-retention=720h"}, false, true},
+      {"enableWorkloadApprove: false", {}, true, false},
+      {"mode: autonomy", {}, true, true},
+      {"{mode: autonomy, enableWorkloadApprove: null}", {}, false, true},
+      {"{mode: autonomy, enableWorkloadApproval: true}", {}, false, true},
+      {"{mode: autonomy, garbagecollection: {kusciaJobGC: {durationHours: 9000}}}", {}, true, false},
+      {"{mode: autonomy, garbageCollection: {kusciaJobGc: {durationHours: 9000}}}", {}, true, false},
+      {"{mode: autonomy, garbageCollection: {kusciaJobGC: {hours: 9000}}}", {}, true, false},
+      {"{mode: autonomy, garbageCollection: {kusciaJobGC: {enable: false}}}", {}, true, false},
+      {"{mode: autonomy, garbageCollection: {kusciaJobGC: {durationHours: -1}}}", {}, true, false},
+  }));
+  CAPTURE(file, flags);
+  auto arguments = flags;
+  if (file != "-")
+    arguments.push_back("--kuscia-config=" + scenario.folder().write("kuscia.yaml", file).string());
+  const Play play(scenario);
+  play.add_domain("alice", Side::kuscia_partner);
+  const auto old = play.cluster().create(job_of("old", {step("a")})).metadata;
+  play.patch_status(KusciaJob::kind, old.key(),
+                    {{"phase", "Succeeded"},
+                     {"completionTime", format_time(old.creation_timestamp.value_or(Time()) - 721h)}});
+  play.run(followed_job(), configured(arguments).first);
+  scenario.let_pass(25min);
+  CHECK(play.job("j").status.phase == (accepts ? "Pending" : "AwaitingApproval"));
+  CHECK(!play.cluster().get<KusciaJob>("old") == collects);
+}
+
+CLUSTER_SCENARIO(
+    "Without settings the log, the job and Events say what is held and why, until they are given") {
+  const Play play(scenario);
+  play.add_domain("alice", Side::kuscia_partner);
+  const auto old = play.cluster().create(job_of("old", {step("a")})).metadata;
+  play.patch_status(KusciaJob::kind, old.key(),
+                    {{"phase", "Succeeded"},
+                     {"completionTime", format_time(old.creation_timestamp.value_or(Time()) - 721h)}});
+  play.run(followed_job(), configured({"--threads=1"}).first);
+  WITHIN(10s, (play.warnings("j").size() == 1 && play.warnings("old").size() == 1));
+  const auto why = Contains("/nonexistent/etc/conf/kuscia.yaml does not exist");
+  CHECK(play.job("j").status.reason == "ApprovalNotConfigured");
+  CHECK_THAT(play.job("j").status.message, why && Contains("--enable-workload-approve"));
+  CHECK_THAT(play.warnings("j")[0], why && Contains("ApprovalNotConfigured"));
+  CHECK_THAT(play.warnings("old")[0], why && Contains("--job-retention"));
+  CHECK_THAT(scenario.logs(), why && Contains("--job-retention") && Contains("--enable-workload-approve"));
+
+  play.start(configured({"--enable-workload-approve=false"}).first);
+  play.await_job("j", "Pending");
+  CHECK(play.job("j").status.reason + play.job("j").status.message == "");
+}
+
+TEST_CASE("DomainData is not collected by a retention that nobody gave") {
+  testing::Simulation sim;
+  const Federation world(sim);
+  world.cluster().apply_yaml(R"({apiVersion: kuscia.secretflow/v1alpha1, kind: DomainData,
+    metadata: {name: data, namespace: alice, labels: {kuscia.secretflow/domaindata-vendor: secretflow}},
+    spec: {author: alice, dataSource: s, name: data, relativeURI: u, type: table}})");
+  sim.advance(721h);
+  sim.run(make_family(configured({"--collect-domain-data"}).first, {{add_domain_data_collector}}));
+  sim.advance(25min);
+  CHECK(world.cluster().list(DomainData::kind, "").size() == 1);
+  CHECK_THAT(sim.logs(), Contains("--domain-data-retention"));
 }
 
 TEST_CASE("SecretFlow's old DomainData is collected only on request, and no one else's ever") {

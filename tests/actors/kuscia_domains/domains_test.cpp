@@ -66,7 +66,7 @@ CLUSTER_SCENARIO("A local Domain gets its namespace, rights, config, quota and a
   const auto hard = [&] { return tree_of(world.get(kinds::resource_quota, quota)["spec"]["hard"]); };
   CHECK(hard() == yaml("pods: '100'"));
   world.edit(kinds::resource_quota, quota, "spec: {hard: {pods: '500', cpu: '1'}}");
-  EVENTUALLY(hard() == yaml("pods: '100'"));
+  EVENTUALLY(hard() == yaml("{pods: '100', cpu: '1'}"));
   world.remove(kinds::resource_quota, quota);
   EVENTUALLY(hard() == yaml("pods: '100'"));
   world.edit(Domain::kind, own, "spec: {resourceQuota: {podMaxCount: 0}}");
@@ -289,6 +289,65 @@ SIMULATED_SCENARIO(
       "- {apiGroups: [''], resources: [secrets], resourceNames: ['{{ .DomainID }}-key'], verbs: [get]}\r\n");
   EVENTUALLY(tree_of(world.get(kinds::role, {"alice", "alice"})["rules"]) ==
              yaml("[{apiGroups: [''], resources: [secrets], resourceNames: [alice-key], verbs: [get]}]"));
+}
+
+SIMULATED_SCENARIO("A Role that came from Kuscia's file is not widened when the file is missing") {
+  write_role_file(scenario, "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]");
+  World world(scenario);
+  world.admit({"alice"});
+  std::filesystem::remove_all(scenario.folder().path() / "etc");
+  scenario.restart();
+  scenario.settle();
+  CHECK(tree_of(world.get(kinds::role, {"alice", "alice"})["rules"]).size() == 1);
+  CHECK_THAT(scenario.logs(), Contains("domain-namespace-res.yaml does not exist"));
+}
+
+SIMULATED_SCENARIO("Edits of a Role with the default rules are undone, whoever made it and whenever") {
+  World world(scenario);
+  world.admit({"alice", "bob"});
+  const auto widen = [&](const char* name) {
+    world.edit(kinds::role, {name, name}, "rules: [{apiGroups: ['*'], resources: ['*'], verbs: ['*']}]");
+  };
+  const auto rule_count = [&](const char* name) {
+    return tree_of(world.get(kinds::role, {name, name})["rules"]).size();
+  };
+  scenario.stop();
+  widen("alice");
+  world.edit(kinds::role, {"bob", "bob"}, "metadata: {annotations: null}");  // As the original makes it.
+  world.start();
+  scenario.settle();
+  CHECK(rule_count("alice") == 8);
+  widen("bob");
+  EVENTUALLY(rule_count("bob") == 8);
+}
+
+SIMULATED_SCENARIO("Someone else's Role and quota are not overwritten, deleted or granted") {
+  World world(scenario);
+  world.add_namespace("alice");
+  const std::vector theirs{
+      world.create(kinds::role, {"alice", "alice"},
+                   "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]"),
+      world.create(kinds::resource_quota, {"alice", "resource-limitation"}, "spec: {hard: {pods: '7'}}")};
+  world.add_domain("alice", "resourceQuota: {podMaxCount: 100}");
+  scenario.settle();
+  world.edit(Domain::kind, {"", "alice"}, "spec: {resourceQuota: null}");
+  scenario.settle();
+  for (const auto& object : theirs)
+    CHECK(world.get(object.kind(), object.key()).resource_version() == object.resource_version());
+  CHECK(!world.get(kinds::role_binding, {"alice", "alice"}));
+  CHECK_THAT(scenario.logs(), Contains("Role alice/alice belongs to something else") &&
+                                  Contains("alice/resource-limitation belongs to something else"));
+  world.remove(kinds::role, {"alice", "alice"});
+  EVENTUALLY(world.get(kinds::role_binding, {"alice", "alice"}));
+}
+
+SIMULATED_SCENARIO("Limits that others add to a Domain's quota outlast its own") {
+  World world(scenario);
+  world.admit({"alice"}, "resourceQuota: {podMaxCount: 100}");
+  const Key quota{"alice", "resource-limitation"};
+  world.edit(kinds::resource_quota, quota, "spec: {hard: {cpu: '1'}}");
+  world.edit(Domain::kind, {"", "alice"}, "spec: {resourceQuota: null}");
+  EVENTUALLY(tree_of(world.get(kinds::resource_quota, quota)["spec"]["hard"]) == yaml("cpu: '1'"));
 }
 
 SIMULATED_SCENARIO("A Domain whose name cannot be a namespace's is reported, and stops no other") {

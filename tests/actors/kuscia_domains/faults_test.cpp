@@ -18,11 +18,13 @@ using AddController = void (*)(Family&, const kuscia::Options&);
 
 // Each part runs alone, so that its writes draw all of a seed's faults.
 template <class... Kinds>
-Hands start(Simulation& sim, std::initializer_list<AddController> controllers) {
+Hands start(Simulation& sim, std::initializer_list<AddController> controllers,
+            const std::string& root_dir = "/nonexistent") {
   static const std::vector<Json> crds{crd_for<Kinds>()...};
   for (const auto& crd : crds) sim.cluster().create(crd);
-  Family family("kuscia");
-  for (const auto add : controllers) add(family, options_for_tests());
+  // Every retry then comes before a run counts as settled.
+  Family family("kuscia", {.scheduling = {.back_off = {.max = 30s}}});
+  for (const auto add : controllers) add(family, options_for_tests(root_dir));
   sim.run(family, {.replicas = 1 + static_cast<int>(sim.seed() % 4 == 0)});
   return Hands(sim);
 }
@@ -45,10 +47,20 @@ testing::Exploration until(std::function<bool(Simulation&)> invariant = {}) {
 }  // namespace
 
 TEST_CASE("Domains and their routes come to work whatever goes wrong on the way") {
-  const auto play = [](Simulation& sim) {
+  const TempDir root;
+  const auto write_rules = [&](std::string_view text) {
+    return root.write("etc/conf/domain-namespace-res.yaml", text);
+  };
+  const auto mend_rules = [&](Simulation&) {
+    write_rules("rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]");
+  };
+  const auto play = [&](Simulation& sim) {
+    mend_rules(sim);
     auto hands = start<Domain, ClusterDomainRoute, DomainRoute, Gateway, InteropConfig>(
-        sim, {kuscia::add_domain_controller, kuscia::add_domain_status_controller,
-              kuscia::add_cluster_route_controller, kuscia::add_domain_route_controller});
+        sim,
+        {kuscia::add_domain_controller, kuscia::add_domain_status_controller,
+         kuscia::add_cluster_route_controller, kuscia::add_domain_route_controller},
+        root.path());
     for (const auto* name : {"alice", "bob"}) {
       hands.add_namespace(name);
       hands.beat({name, "g"});
@@ -77,29 +89,41 @@ TEST_CASE("Domains and their routes come to work whatever goes wrong on the way"
     };
     for (int left = 120; left > 0 && !has_recovered(); --left) negotiate(1);
   };
-  const auto report = testing::explore(
-      play, until([](Simulation& sim) {
-        Hands hands(sim);
-        require(hands.readiness() == "True" && hands.revisions("alice") == hands.revisions("bob"),
-                "the route is not ready");
-        require(hands.get(kinds::resource_quota, {"alice", "resource-limitation"})["spec"]["hard"]["pods"].is(
-                    "4"),
-                "the quota is wrong");
-        for (const auto* name : {"alice", "bob"}) {
-          require(
-              decode<Domain>(hands.get(Domain::kind, {"", name})).status.deploy_token_statuses.size() == 1,
+  auto exploration = until([](Simulation& sim) {
+    Hands hands(sim);
+    require(hands.readiness() == "True" && hands.revisions("alice") == hands.revisions("bob"),
+            "the route is not ready");
+    require(
+        hands.get(kinds::resource_quota, {"alice", "resource-limitation"})["spec"]["hard"]["pods"].is("4"),
+        "the quota is wrong");
+    for (const auto* name : {"alice", "bob"}) {
+      require(decode<Domain>(hands.get(Domain::kind, {"", name})).status.deploy_token_statuses.size() == 1,
               "there is not one deploy token");
-          require(hands.get(kinds::cluster_role_binding, {"", name}) &&
-                      hands.get(kinds::role_binding, {name, name}),
-                  "a binding is missing");
-        }
-        require(!hands.get(DomainRoute::kind, {"bob", "master-bob"})["spec"]["requestHeadersToAdd"].empty(),
-                "the partner has no bearer token");
-        require(!sim.logs().contains("route-secret") && !sim.logs().contains("simulated-"),
-                "a token was logged");
-        return hands.get(InteropConfig::kind, {"", "alice-2-master"}) &&
-               hands.hub.list(DomainRoute::kind, "").size() == 4;
-      }));
+      require(
+          hands.get(kinds::cluster_role_binding, {"", name}) && hands.get(kinds::role_binding, {name, name}),
+          "a binding is missing");
+    }
+    require(!hands.get(DomainRoute::kind, {"bob", "master-bob"})["spec"]["requestHeadersToAdd"].empty(),
+            "the partner has no bearer token");
+    require(!sim.logs().contains("route-secret") && !sim.logs().contains("simulated-"), "a token was logged");
+    return hands.get(InteropConfig::kind, {"", "alice-2-master"}) &&
+           hands.hub.list(DomainRoute::kind, "").size() == 4;
+  });
+  const auto check_and_mend = [&](Simulation& sim) {
+    require(tree_of(sim.cluster().get(kinds::role, {"alice", "alice"})["rules"]).size() == 1,
+            "a Role has changed");
+    mend_rules(sim);
+  };
+  const auto spoil_rules = [&](bool remove) {
+    return [&, remove](Simulation& sim) {
+      const auto file = write_rules("");
+      if (remove) std::filesystem::remove(file);
+      // The file is not watched, so the Domain needs another cause for a pass.
+      Hands(sim).edit(Domain::kind, {"", "alice"}, "metadata: {labels: {team: blue}}");
+    };
+  };
+  exploration.bad_settings = {{spoil_rules(false), check_and_mend}, {spoil_rules(true), check_and_mend}};
+  const auto report = testing::explore(play, exploration);
   CHECK(report.seeds > 0);
 }
 

@@ -18,7 +18,7 @@ Time server_time(testing::TestCluster& cluster) {
 }  // namespace
 
 kuscia::Options options_for_tests(std::string root_dir) {
-  return {.domain_id = "master", .root_dir = std::move(root_dir)};
+  return {.domain_id = "master", .root_dir = std::move(root_dir), .orphan_grace = 1s};
 }
 
 World::World(Scenario& scenario, const std::vector<Json>& crds)
