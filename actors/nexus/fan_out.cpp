@@ -110,7 +110,7 @@ Task<Outcome> fan_out(Context& ctx, const Kind& kind, const Options& options) {
     });
     co_return done();
   }
-  const auto sent = spread(ctx, plan, *policy, stored_status(ctx, *object), options);
+  const auto sent = spread(ctx, plan, *policy, stored_status(ctx, *object));
   const auto owners_settled = co_await attempt(settle_source_owners(ctx, plan, options));
   co_await update_status(ctx, *object, [&](const SyncStatus& earlier) {
     return is_conclusive(sent, earlier) ? std::optional(judge(plan, sent, earlier, ctx.now())) : std::nullopt;

@@ -48,7 +48,8 @@ Task<Outcome> remove_copy(Context& ctx, const Plan& plan, const Options& options
     co_await ctx.update(*copy, with_marks(ctx, copy->tree(), plan, options));
   } else {
     ctx.report(report::has_copy, "");
-    co_await ctx.remove(*copy);
+    // The core treats an orphan whose original it saw being deleted as a deliberate deletion.
+    co_await ctx.remove(*copy, {.grounds = plan.withdrawn ? Grounds::withdrawn : Grounds::orphaned});
   }
   co_return done();
 }

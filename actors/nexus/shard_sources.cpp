@@ -13,6 +13,11 @@ namespace {
 
 const std::string opaque = "Opaque";
 
+/// The sources that have been in this algorithm's plans.
+struct Carried {
+  std::set<std::pair<Kind, std::string>> names;
+};
+
 /// Empty for a ConfigMap.
 std::string type_of_copy(const Object& source) {
   // The shard would fill such a Secret with a token of its own, or delete it.
@@ -135,9 +140,17 @@ Task<> ShardSources::release(const Object& owned, Removal removal) {
   co_await ctx_.update(*copy, edited);
 }
 
+bool ShardSources::went_unseen(const Object& copy) {
+  return !ctx_.state<Carried>().names.contains({copy.kind(), std::string(copy.name())}) ||
+         ctx_.hub().vanished(copy.kind(), copy.key());
+}
+
 Task<> ShardSources::release_others(const Plan& plan) {
   std::set<std::pair<Kind, std::string_view>> used;
-  for (const auto& source : plan.sources) used.emplace(source.kind(), source.name());
+  for (const auto& source : plan.sources) {
+    used.emplace(source.kind(), source.name());
+    if (!options_.prune) ctx_.state<Carried>().names.emplace(source.kind(), source.name());
+  }
   for (const auto& kind : source_kinds) {
     for (const auto& owned : ctx_.list(kind, {.owner_uid = std::string(algorithm_.uid())})) {
       if (used.contains({kind, owned.name()})) continue;
@@ -147,6 +160,7 @@ Task<> ShardSources::release_others(const Plan& plan) {
           std::ranges::any_of(references_of(plan.original), [&](const Reference& reference) {
             return reference.kind == kind && reference.name == owned.name();
           });
+      if (is_named && !options_.prune && went_unseen(owned)) continue;
       co_await release(owned, {.guarded = true,
                                .reason = is_named ? "" : "no algorithm uses it any more",
                                .grounds = is_named ? Grounds::orphaned : Grounds::deliberate});

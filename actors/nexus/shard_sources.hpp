@@ -22,6 +22,7 @@ class ShardSources {
   /// Gives someone else's object, if one has the name.
   Task<Object> ensure_one(const Object& source, bool may_create);
   Task<> release(const Object& owned, Removal removal);
+  bool went_unseen(const Object& copy);
   bool is_outdated(const Object& source);
   bool may_take(const Object& copy, const Object& source);
   Task<std::vector<OwnerReference>> living_owners(const Object& copy);

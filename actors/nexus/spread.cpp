@@ -3,12 +3,16 @@
 #include <fmt/format.h>
 
 #include <troupe/actors/nexus/status.hpp>
+#include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::nexus {
 namespace {
 
 constexpr auto failed = ShardResult::State::failed;
 constexpr auto finished = ShardResult::State::done;
+
+// How long a shard that has gone without taking a change still halts its rollout.
+constexpr Duration patience = 2min;
 
 /// A shard that has been sent the plan, and has not done it.
 struct Unfinished {
@@ -56,7 +60,7 @@ class Spreader {
   }
 
   Spread all_at_once() { return with_unplaced(send(selected_, deselected_)); }
-  Spread in_stages(Duration patience);
+  Spread in_stages();
 
  private:
   const ShardInfo* member(const std::string& name) const {
@@ -71,7 +75,8 @@ class Spreader {
   Spread send(const ShardNames& due, const ShardNames& losing) const;
   Spread with_unplaced(Spread sent) const;
   bool is_withdrawn(const std::string& shard, const Spread& sent) const;
-  void await_the_departed(Rollout& rollout, Duration patience, Spread& halt) const;
+  void recall_halt(Rollout& rollout) const;
+  void await_the_departed(Rollout& rollout, Spread& halt) const;
 
   Context& ctx_;
   const Plan& plan_;
@@ -111,7 +116,7 @@ bool Spreader::is_withdrawn(const std::string& shard, const Spread& sent) const 
 }
 
 // A file that is away for a moment must not let a halted change through.
-void Spreader::await_the_departed(Rollout& rollout, Duration patience, Spread& halt) const {
+void Spreader::await_the_departed(Rollout& rollout, Spread& halt) const {
   for (auto& [shard, unfinished] : rollout.unfinished) {
     auto& [had_labels, away_since] = unfinished;
     if (const auto* info = member(shard); info != nullptr && !(had_labels && info->unknown_labels)) {
@@ -124,13 +129,27 @@ void Spreader::await_the_departed(Rollout& rollout, Duration patience, Spread& h
     if (wait <= 0s) continue;
     halt.obstacle =
         fmt::format("the shard {} has left, or lost its labels, without taking the change", shard);
+    // As a failing shard it is in the status, where a successor finds it.
+    if (member(shard) == nullptr && !policy_.names.contains(shard))
+      halt.results.push_back({shard, failed, Error(ErrorKind::unreachable, "it has left the fleet")});
     halt.look_again_in = wait;
   }
 }
 
-Spread Spreader::in_stages(Duration patience) {
+void Spreader::recall_halt(Rollout& rollout) const {
+  const bool goes_by_labels =
+      policy_.places() || std::ranges::count(policy_.rollout, 0, &Policy::Stage::count) > 0;
+  for (const auto& stored : halted_by(earlier_)) {
+    const auto shard = std::ranges::find(ctx_.shards(), stored,
+                                         [](const ShardInfo& each) { return to_label_value(each.name); });
+    rollout.unfinished.try_emplace(shard == ctx_.shards().end() ? stored : shard->name, goes_by_labels);
+  }
+}
+
+Spread Spreader::in_stages() {
   auto& rollout = ctx_.state<Rollout>();
-  if (rollout.plan != plan_) rollout = {plan_};
+  if (!rollout.plan) recall_halt(rollout);
+  if (rollout.plan != plan_) rollout = {.plan = plan_, .unfinished = std::move(rollout.unfinished)};
   auto& withdrawing = ctx_.state<Withdrawing>().shards;
   std::erase_if(withdrawing, [&](const auto& shard) {
     return may_be_mistyped_ || !std::ranges::binary_search(deselected_, shard);
@@ -142,8 +161,10 @@ Spread Spreader::in_stages(Duration patience) {
     return send(due, {withdrawing.begin(), withdrawing.end()});
   };
 
+  std::erase_if(rollout.unfinished,
+                [&](const auto& entry) { return std::ranges::binary_search(deselected_, entry.first); });
   Spread halt;
-  await_the_departed(rollout, patience, halt);
+  await_the_departed(rollout, halt);
   auto sent = send_so_far();
   bool goes_on = halt.obstacle.empty();
   bool withdraws = true;
@@ -176,6 +197,7 @@ Spread Spreader::in_stages(Duration patience) {
       rollout.unfinished.try_emplace(result.shard, !member(result.shard)->unknown_labels);
     }
   }
+  std::ranges::move(halt.results, std::back_inserter(sent.results));
   sent.obstacle = std::move(halt.obstacle);
   sent.look_again_in = halt.look_again_in;
   return with_unplaced(std::move(sent));
@@ -183,11 +205,10 @@ Spread Spreader::in_stages(Duration patience) {
 
 }  // namespace
 
-Spread spread(Context& ctx, const Plan& plan, const Policy& policy, const SyncStatus& earlier,
-              const Options& options) {
+Spread spread(Context& ctx, const Plan& plan, const Policy& policy, const SyncStatus& earlier) {
   if (!policy.places() && policy.rollout.empty()) return {ctx.dispatch(channel_for(plan.kind), plan)};
   Spreader spreader(ctx, plan, policy, earlier);
-  return policy.rollout.empty() ? spreader.all_at_once() : spreader.in_stages(options.prune_grace);
+  return policy.rollout.empty() ? spreader.all_at_once() : spreader.in_stages();
 }
 
 }  // namespace troupe::nexus

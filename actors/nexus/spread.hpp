@@ -1,7 +1,6 @@
 #pragma once
 
 #include <troupe/actors/core/api/context.hpp>
-#include <troupe/actors/nexus/options.hpp>
 #include <troupe/actors/nexus/plan.hpp>
 #include <troupe/actors/nexus/policy.hpp>
 
@@ -23,7 +22,6 @@ struct Spread {
 
 /// Sends the plan to the shards whose turn has come, and takes it from those that are not selected. `earlier`
 /// tells which shards have had a copy.
-Spread spread(Context& ctx, const Plan& plan, const Policy& policy, const SyncStatus& earlier,
-              const Options& options);
+Spread spread(Context& ctx, const Plan& plan, const Policy& policy, const SyncStatus& earlier);
 
 }  // namespace troupe::nexus

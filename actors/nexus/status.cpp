@@ -96,6 +96,17 @@ bool had_a_copy(const std::string& shard, const SyncStatus& earlier) {
          find_condition(earlier.conditions, shard_type_prefix + to_label_value(shard)) != nullptr;
 }
 
+std::vector<std::string> halted_by(const SyncStatus& earlier) {
+  const auto* ready = find_condition(earlier.conditions, ready_type);
+  if (ready == nullptr || ready->reason != reason::halted) return {};
+  std::vector<std::string> shards;
+  for (const auto& condition : earlier.conditions) {
+    if (condition.type.starts_with(shard_type_prefix) && condition.reason != reason::withdrawing)
+      shards.push_back(condition.type.substr(shard_type_prefix.size()));
+  }
+  return shards;
+}
+
 SyncStatus initial_status(const Object& object, SyncStatus earlier, Time now) {
   earlier.conditions =
       merge({{ready_type, ConditionStatus::False, reason::ready, title(object) + " initializing"}}, earlier,

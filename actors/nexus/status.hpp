@@ -19,6 +19,8 @@ struct Verdict {
 };
 
 bool had_a_copy(const std::string& shard, const SyncStatus& earlier);
+/// If the status says that a rollout is halted, its failing shards, as label values.
+std::vector<std::string> halted_by(const SyncStatus& earlier);
 SyncStatus initial_status(const Object& object, SyncStatus earlier, Time now);
 /// No shard that matters is still at work. Of deselected ones, only those that had a copy do.
 bool is_conclusive(const Spread& spread, const SyncStatus& earlier);

@@ -86,9 +86,9 @@ Task<HttpResponse> Client::send(const Kind& kind, Call call) {
   if (reply) co_return std::move(*reply);
   if (reply.error().kind() != ErrorKind::unserved) throw Error(reply.error());
   co_await discovery_.resolve_anew(kind);
-  throw Error(
-      Status{.code = 404},
-      fmt::format("HTTP 404, though the cluster's discovery lists {}: is a gateway in the way?", kind.name));
+  throw Error(Status{.code = 404},
+              fmt::format("{} (the cluster does serve {}, so a gateway may be in the way)",
+                          reply.error().what(), kind.name));
 }
 
 Task<std::optional<Object>> Client::get(Kind kind, Key key, CallOptions options) {

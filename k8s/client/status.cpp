@@ -67,7 +67,8 @@ Error error_from_response(const HttpResponse& response, std::string_view target,
   const auto text = compact_status(response.body);
   const JsonView status(text);
   if (code == 404 && !is_about(target, status["details"]["name"].string())) {
-    return {ErrorKind::unserved, "the server does not serve this resource (HTTP 404)"};
+    const auto said = quotable(status["message"].string(), max_foreign_text_bytes);
+    return {ErrorKind::unserved, said.empty() ? "HTTP 404" : "HTTP 404: " + said};
   }
   if (!status) {
     const auto said = holds_secret ? "" : quotable(trim(response.body), max_foreign_text_bytes);

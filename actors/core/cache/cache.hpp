@@ -72,7 +72,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   void remember_deletions();
   /// Those seen so far in `ns`, or in all if it is empty, were no user's choice.
   void doubt_deletions(std::string_view ns);
-  /// These only grow: how often deletions were doubted, and how many the watch has told of.
+  /// These only grow: how often deletions were doubted, and how many objects others have deleted.
   std::uint64_t losses() const;
   std::uint64_t deletions() const;
   /// These neither subscribe nor mind doubts.
@@ -171,7 +171,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   Leads leads_;
   std::map<Key, Doubted> doubts_;
   Absences absences_;
-  std::uint64_t deletions_ = 0;
+  std::uint64_t deletions_ = 1;  ///< Any number may have come before the first list.
   std::uint64_t next_id_ = 0;
   std::map<std::uint64_t, Listener> listeners_;
   std::function<void()> on_doubt_;

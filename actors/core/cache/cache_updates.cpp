@@ -31,6 +31,7 @@ void Cache::note_absence(const Key& key, Absence::Cause cause, const Object& las
 }
 
 void Cache::drop(const Key& key, Absence::Cause cause) {
+  ++deletions_;
   note_absence(key, cause, store_.find(key.ns, key.name));
   put(key, {});
 }

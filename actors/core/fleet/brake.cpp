@@ -100,6 +100,7 @@ void Brake::hold(Claim& claim, Time since, const std::string& why) {
   if (trip.holds.empty() || since > *trip.holds.rbegin()) trip = {std::move(trip.holds), why};
   trip.holds.insert(since);
   claim.held = since;
+  set_counted(claim, false);  // Or one namespace's trouble would trip the brake for all the others.
   claim.waits = false;
 }
 
@@ -144,8 +145,8 @@ Brake::Ruling Brake::rule(Claim& claim, const Facts& facts) {
   }
   if (claim.released) return {};
 
-  set_counted(claim, true);
   if (!claim.held) {
+    set_counted(claim, true);
     const auto earlier = trips_.find(claim.ns);
     if (earlier != trips_.end() && claim.last_release < *earlier->second.holds.rbegin()) {
       hold(claim, time_to_hold(claim), earlier->second.why);
@@ -165,10 +166,11 @@ Brake::Ruling Brake::rule(Claim& claim, const Facts& facts) {
   const auto report = report_of(claim.ns, its_trip);
   return {.wait = poll,
           .held = claim.held,
-          .explanation =
-              fmt::format("the brake holds back deletions on shards: {}. Bring the originals back, or let "
-                          "the copies go with: {}",
-                          report.why, report.release),
+          .explanation = fmt::format(
+              "the brake holds back deletions on shards: {}. Bring the originals back, or let "
+              "the copies go{} with: {}",
+              report.why, facts.hub.uid.empty() ? ", once the roles of `troupe rbac` are applied," : "",
+              report.release),
           .is_news = !std::exchange(its_trip.told, true)};
 }
 

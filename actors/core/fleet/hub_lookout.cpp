@@ -75,7 +75,10 @@ Task<std::shared_ptr<const HubIdentity>> HubLookout::refreshed(Identity known, D
   {
     const std::scoped_lock lock(mutex_);
     const auto question = namespaces_.find(known->ns);
-    if (question != namespaces_.end() && since.time - question->second->tried_at < age) co_return known;
+    if (question != namespaces_.end()) {
+      if (since.time - question->second->tried_at < age) co_return known;
+      question->second->tried_at = since.time;
+    }
   }
   co_return (co_await attempt(identity(known->ns, since))).value_or(known);
 }

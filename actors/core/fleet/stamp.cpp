@@ -33,7 +33,10 @@ Provenance HubIdentity::provenance_of(const Object& copy) const {
 }
 
 void HubIdentity::require_not_foreign(const Object& copy) const {
-  if (provenance_of(copy) != Provenance::other_hub) return;
+  if (provenance_of(copy) == Provenance::other_hub) throw Error(describe_foreign(copy));
+}
+
+std::string HubIdentity::describe_foreign(const Object& copy) const {
   const auto theirs = Stamp::of(copy).value_or(Stamp()).uid;
   auto text =
       fmt::format("{} {} already exists and is another hub's copy", copy.kind().name, copy.key().str());
@@ -45,7 +48,7 @@ void HubIdentity::require_not_foreign(const Object& copy) const {
         fmt::format("; if this hub replaces that one, run: kubectl annotate --overwrite namespace {} {}={}",
                     ns, annotation::replaces, fmt::join(all, ","));
   }
-  throw Error(text);
+  return text;
 }
 
 Result<Time> time_in(JsonView text) {

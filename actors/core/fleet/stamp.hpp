@@ -48,6 +48,7 @@ struct HubIdentity {
   Provenance provenance_of(const Object& copy) const;
   /// Throws Error, which says how to take it over, for another hub's copy.
   void require_not_foreign(const Object& copy) const;
+  std::string describe_foreign(const Object& copy) const;
 };
 
 Result<Time> time_in(JsonView text);

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <fmt/format.h>
 
 #include <troupe/actors/core/pass/contest.hpp>
@@ -48,15 +50,30 @@ Task<std::string> find_rival(Pass& pass, const Site& site, const Write& write, D
 
 }  // namespace
 
-Pacer::Content content_of(const Pass& pass, const Write& write, const Object& base) {
-  const auto writer = make_topic(&pass.controller(), {}, pass.key().ns, pass.key().name);
-  return Pacer::Content::of(write, base, writer, input_of(pass, write));
+std::size_t paced_target(Pass& pass, const Site& site, const Write& write) {
+  const auto prefix =
+      write.verb == Verb::create ? JsonView(write.body)["metadata"]["generateName"].raw_string() : "";
+  if (prefix.empty()) return target_of(write);
+  const Key last{write.key.ns, pass.memory().last_generated_name};
+  const auto caches = site.cluster->caches_of(write.kind);
+  const bool has_gone =
+      !caches.empty() && std::ranges::none_of(caches, [&](const auto& cache) { return cache->holds(last); });
+  return has_gone ? make_topic(nullptr, {}, write.kind.name, write.key.ns, prefix, pass.key().name)
+                  : target_of(write);
 }
 
-Task<Error> give_way(Pass& pass, const Site& site, const Write& write, Pacer::Delay delay) {
+Pacer::Content content_of(const Pass& pass, const Write& write, const Object& base) {
+  const auto writer = make_topic(&pass.controller(), {}, pass.key().ns, pass.key().name);
+  Pacer::Content content{writer, pass.id(), input_of(pass, write)};
+  content.read(write, base);
+  return content;
+}
+
+Task<Error> give_way(Pass& pass, const Site& site, const Write& write, std::size_t target,
+                     Pacer::Delay delay) {
   if (delay.is_news) {
     delay.rival = co_await find_rival(pass, site, write, delay.fought_for);
-    pass.workplace().pacer.name_rival(target_of(write), delay.rival);
+    pass.workplace().pacer.name_rival(target, delay.rival);
   }
   const auto text = fmt::format("{} keeps being undone by {}, and is slowed down", describe(write),
                                 delay.rival.empty() ? "something else" : delay.rival);

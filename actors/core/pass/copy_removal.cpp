@@ -24,6 +24,7 @@ CopyRemoval::CopyRemoval(Pass& pass, const Site& site, Object target, const Remo
       stamp_(Stamp::of(target_)),
       reason_(options.reason),
       grounds_(options.grounds),
+      is_vouched_for_(grounds_ != Grounds::inferred),
       original_{target_.kind(), target_.key(), "", true} {
   const auto& assignment = pass.assignment();
   const auto* namesakes = pass.controller().hub.find(original_.kind);
@@ -38,6 +39,12 @@ CopyRemoval::CopyRemoval(Pass& pass, const Site& site, Object target, const Remo
 bool CopyRemoval::gave_the_work() const {
   const auto& assignment = pass_.assignment();
   return assignment && assignment->origin.cache == originals_ && original_.key == pass_.key();
+}
+
+bool CopyRemoval::has_new_work() const {
+  const auto& work = pass_.assignment();
+  return work && work != pass_.family().board().assignment(pass_.controller().spec.name, pass_.key(),
+                                                           site_.cluster->name());
 }
 
 // The original has come back since the reconciler, or the one that gave it its work, found it missing.
@@ -63,23 +70,38 @@ void CopyRemoval::infer_grounds(const Object& original) {
   if (grounds_ == Grounds::deliberate) return;
 
   is_gone_ = true;
-  auto absence = originals_->absence(original_.key, stamp_ ? stamp_->version : "");
+  // What went with the hub that this one replaces was deleted by no user, and has another history's version.
+  const bool is_inherited = stamp_ && stamp_->uid != hub_->uid;
+  auto absence = originals_->absence(original_.key, stamp_ && !is_inherited ? stamp_->version : "");
   if (original || (gave_the_work() && assignment->origin.deleted == originals_->losses()))
     absence.cause = deleted;
   if (original_.uid.empty()) original_.uid = absence.uid;
-  grounds_ = absence.cause == deleted ? Grounds::deliberate : Grounds::orphaned;
+  grounds_ = absence.cause == deleted && !is_inherited ? Grounds::deliberate : Grounds::orphaned;
   if (absence.cause == lost) {
     accident_ = fmt::format("the hub lost {} {} with its CRD or namespace, or in a restore",
                             original_.kind.name, original_.key.str());
   }
 }
 
-bool CopyRemoval::is_ours(const HubIdentity& hub) const {
-  const auto provenance = hub.provenance_of(target_);
-  // With its original there or just deleted, the reconciler's own marks are proof enough.
-  if (provenance == Provenance::unstamped)
-    return grounds_ != Grounds::orphaned || hub.replaces.contains("unstamped");
-  return provenance == Provenance::ours;
+void CopyRemoval::warn_once(std::string about, const std::string& why) {
+  if (pass_.memory().warned_of.insert(std::move(about)).second)
+    pass_.log(log::Level::warn, "left an object that is not provably ours", {{"why", why}});
+}
+
+Task<bool> CopyRemoval::is_ours() {
+  const auto provenance = hub_->provenance_of(target_);
+  if (provenance == Provenance::other_hub)
+    warn_once(stamp_.value_or(Stamp()).uid, hub_->describe_foreign(target_));
+  if (provenance != Provenance::unstamped) co_return provenance == Provenance::ours;
+  if (grounds_ == Grounds::orphaned && !hub_->replaces.contains("unstamped")) co_return false;
+  if (is_vouched_for_ || target_.name() != original_.key.name) co_return true;
+  // It may only share its name with the original.
+  const auto whole =
+      target_.partial() ? co_await site_.cluster->client()->get(target_.kind(), target_.key()) : target_;
+  if (whole && was_written_by_us(pass_, *whole)) co_return true;
+  warn_once(std::string(target_.uid()),
+            fmt::format("{} {} was not made by this controller", target_.kind().name, target_.key().str()));
+  co_return false;
 }
 
 Task<> CopyRemoval::identify_hub() {
@@ -150,20 +172,19 @@ bool CopyRemoval::is_of_a_copy() const {
 
 Task<bool> CopyRemoval::may_go() {
   if (!is_of_a_copy()) co_return true;
+  co_await identify_hub();
   const auto original = originals_ ? originals_->peek(original_.key) : Object();
-  if (is_outdated(original)) {
+  const bool was_outdated = is_outdated(original);
+  infer_grounds(original);
+  if (was_outdated || has_new_work()) {
     pass_.come_back_after(while_outdated);
     co_return false;
   }
-  infer_grounds(original);
   auto& family = pass_.family();
-  co_await identify_hub();
-  if (!is_ours(*hub_)) co_return false;
+  if (!co_await is_ours()) co_return false;
   if (grounds_ == Grounds::deliberate && !is_gone_) co_return true;
   if (grounds_ == Grounds::withdrawn && co_await is_kept_by_a_duplicate(pass_, site_, target_))
     co_return false;
-  // What went with the hub that this one replaces was not deleted by a user.
-  if (is_gone_ && stamp_ && stamp_->uid != hub_->uid) grounds_ = Grounds::orphaned;
   if (!accident_.empty() && !pass_.has_claim(target_) && co_await original_is_back()) co_return false;
 
   claim_ = pass_.claim(target_, fmt::format("{} {}", original_.kind.name, original_.key.str()));
@@ -184,7 +205,7 @@ Task<bool> CopyRemoval::may_go() {
     }
     co_return false;
   }
-  co_return !co_await original_is_back();
+  co_return !co_await original_is_back() && !has_new_work();
 }
 
 Motive CopyRemoval::motive() const {

@@ -20,9 +20,11 @@ class CopyRemoval {
  private:
   bool is_of_a_copy() const;
   bool gave_the_work() const;
+  bool has_new_work() const;
   bool is_outdated(const Object& original) const;
   void infer_grounds(const Object& original);
-  bool is_ours(const HubIdentity& hub) const;
+  Task<bool> is_ours();
+  void warn_once(std::string about, const std::string& why);
   Task<> identify_hub();
   Task<> look_at_hub();
   Task<bool> original_is_back();
@@ -34,6 +36,8 @@ class CopyRemoval {
   std::optional<Stamp> stamp_;
   std::string reason_;
   Grounds grounds_;
+  /// A reconciler that names its grounds has judged the object, and not just its name.
+  bool is_vouched_for_;
 
   std::shared_ptr<Cache> originals_;  ///< On the hub; null if there is no such thing.
   Subject original_;

@@ -19,11 +19,12 @@ class Pacer {
   /// What tells a repeated write from a new one.
   struct Content {
     std::size_t writer = 0;
-    std::size_t input = 0;  ///< Changes when a user edits what the writer works from.
-    std::size_t body = 0;
+    std::uint64_t pass = 0;
+    std::size_t input = 0;   ///< Changes when a user edits what the writer works from.
+    std::size_t body = 0;    ///< Zero for a delete.
     std::size_t change = 0;  ///< Times apart; zero if there is no other.
 
-    static Content of(const Write& write, const Object& base, std::size_t writer, std::size_t input);
+    void read(const Write& write, const Object& base);
   };
   struct Delay {
     Instant due;
@@ -42,12 +43,13 @@ class Pacer {
  private:
   struct Fight {
     Instant began;
-    std::map<std::size_t, Content> last_of_writer;
-    int repeats = 0;
+    std::map<std::size_t, std::vector<Content>> by_writer;  ///< The last few, oldest first.
+    int heat = 0;
     bool told = false;
     std::string rival;
 
-    bool is_repeat(const Content& content) const;
+    /// Zero unless it repeats what its writer has written.
+    int heat_of(const Content& content) const;
   };
   struct Target {
     Instant last_write;

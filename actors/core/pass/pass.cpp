@@ -233,11 +233,14 @@ Task<> Pass::run() {
   }
 }
 
+void Pass::drop_unasked_claims() {
+  if (!turn_.memory) return;
+  std::erase_if(turn_.memory->claims, [this](const auto& claim) { return !claimed_.contains(claim.first); });
+}
+
 void Pass::conclude(Outcome outcome) {
   ended_ = true;
-  if (turn_.memory)
-    std::erase_if(turn_.memory->claims,
-                  [this](const auto& claim) { return !claimed_.contains(claim.first); });
+  drop_unasked_claims();
   if (come_back_ && outcome.type != Outcome::Type::again)
     outcome =
         after(outcome.type == Outcome::Type::after ? std::min(outcome.delay, *come_back_) : *come_back_);
@@ -257,6 +260,8 @@ void Pass::fail(const Error& error, PassResult result) {
   error_ = error;
   turn_.result = result;
   turn_.lost_a_race = is_race(error);
+  // One copy that the shard keeps refusing must not keep the brake on for those whose originals are back.
+  if (!claimed_.empty() && error.kind() == ErrorKind::status && !turn_.lost_a_race) drop_unasked_claims();
   const bool routine = is_race(error) && turn_.failures < quiet_conflicts;
   log(routine || result == PassResult::stale ? log::Level::debug : log::Level::error, "a pass failed",
       {{"error", error.what()}});

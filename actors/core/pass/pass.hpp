@@ -15,6 +15,8 @@ struct Memory {
   std::map<std::type_index, std::shared_ptr<void>> state;
   std::map<std::size_t, Futile> futile_writes;                  ///< By a hash of their target.
   std::map<std::string, std::shared_ptr<Brake::Claim>> claims;  ///< By the copy's UID.
+  std::set<std::string> warned_of;                              ///< Other hubs, and others' objects, by UID.
+  std::string last_generated_name;
   std::size_t last_dry_run = 0;  ///< A hash of what the last pass would have written.
 };
 
@@ -69,6 +71,7 @@ class Pass {
   Memory& memory();
   const Memory* memory_if_any() const { return turn_.memory.get(); }
   StringMap& report() { return report_; }
+  std::uint64_t id() const { return id_; }
   const Cause& cause() const { return turn_.cause; }
   /// Null unless it is a channel's receiver.
   const std::shared_ptr<const Board::Assignment>& assignment() const { return assignment_; }
@@ -82,7 +85,7 @@ class Pass {
   void put_off(Duration wait, std::optional<Error> why = {});
   /// The same, for something that nobody need wait for.
   void come_back_after(Duration wait);
-  /// Kept until a pass succeeds without asking for it.
+  /// Kept until a pass no longer asks for it.
   std::shared_ptr<Brake::Claim> claim(const Object& copy, std::string original);
   bool has_claim(const Object& copy) const;
   void note_paced(std::size_t target) { paced_.push_back(target); }
@@ -114,6 +117,7 @@ class Pass {
   Task<Outcome> finalize(Context& ctx);
   std::pair<Timeline::Era, Timeline::Era> eras() const;
   void load_object();
+  void drop_unasked_claims();
   void conclude(Outcome outcome);
   void fail(const Error& error, PassResult result);
   void report_to_hub();

@@ -1,3 +1,6 @@
+#include <algorithm>
+
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/core/pass/bodies.hpp>
@@ -71,12 +74,24 @@ void require_not_foreign(const Pass& pass, const Object& current) {
   if (pass.hub_identity() != nullptr) pass.hub_identity()->require_not_foreign(current);
 }
 
+bool was_written_by_us(const Pass& pass, const Object& object) {
+  const auto& options = pass.family().options();
+  return std::ranges::any_of(object.metadata()["managedFields"].elements(), [&](JsonView entry) {
+    const auto manager = entry["manager"].string();
+    return manager == options.field_manager || std::ranges::count(options.replaced_managers, manager) > 0;
+  });
+}
+
 std::string stamp_for(const Pass& pass, const Object& copy, Ownership ownership) {
   if (pass.hub_identity() == nullptr || ownership == Ownership::none) return "";
   if (copy.uid().empty()) return wanted_stamp(pass, copy);
   require_not_foreign(pass, copy);
   // The shard may be the hub itself, and a stamp would make a copy of the original.
   if (!is_copy(copy) && copy.uid() == namesake_of(pass, copy).uid) return "";
+  if (!is_copy(copy) && ownership != Ownership::adopt && !was_written_by_us(pass, copy)) {
+    throw Error(fmt::format("{} {} already exists and was not made by this controller", copy.kind().name,
+                            copy.key().str()));
+  }
   return wanted_stamp(pass, copy);
 }
 

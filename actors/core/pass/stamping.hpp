@@ -8,7 +8,11 @@ namespace troupe::detail {
 /// Throws for another hub's copy, if the pass makes copies.
 void require_not_foreign(const Pass& pass, const Object& current);
 
+/// This family, or one that it replaces, has written to it. A projection cannot show that.
+bool was_written_by_us(const Pass& pass, const Object& object);
+
 /// The stamp that a copy should bear; empty for none. `copy` is as stored; or, if it is not yet, as wanted.
+/// Throws if it is someone else's.
 std::string stamp_for(const Pass& pass, const Object& copy, Ownership ownership);
 Object with_stamp(const Object& wanted, const std::string& stamp);
 

@@ -53,19 +53,22 @@ void PassWriter::subscribe(const Kind& kind, const Key& key) const {
 Task<Object> PassWriter::send(Write write, Object base, Motive motive) const {
   auto& pacer = pass_.workplace().pacer;
   auto& executor = pass_.host().executor;
-  const auto target = target_of(write);
+  const auto target = paced_target(pass_, site_, write);
   std::optional<Pacer::Content> content;
   if (pacer.is_busy(target, executor.now())) {
     content = content_of(pass_, write, base);
     if (auto delay = pacer.delay(target, *content, executor.now())) {
-      auto why = co_await give_way(pass_, site_, write, std::move(*delay));
+      auto why = co_await give_way(pass_, site_, write, target, std::move(*delay));
       pass_.note_paced(target);
       if (!base) throw Error(std::move(why));
       co_return base;
     }
   }
+  const bool is_create = write.verb == Verb::create;
   auto reply = co_await send_now(std::move(write), std::move(base), std::move(motive));
   if (!pass_.host().dry_run) pacer.stored(target, content, executor.now());
+  if (is_create && !reply.metadata()["generateName"].empty())
+    pass_.memory().last_generated_name = reply.name();
   co_return reply;
 }
 

@@ -107,6 +107,24 @@ TEST_CASE_METHOD(Copies, "A careless controller neither overwrites nor deletes a
   CHECK(copy().resource_version() == before.resource_version());
 }
 
+TEST_CASE_METHOD(Copies, "A careless controller neither overwrites nor deletes a shard's own object") {
+  const auto theirs = shard.create(ConfigMap{.metadata = {.name = "own"}, .data = {{"text", "theirs"}}});
+  add_gadget("own", {.text = "ours"});
+  sim.advance(1min);
+  CHECK_THAT(last_error(), Contains("was not made by this controller"));
+  hub.remove<Gadget>("own");
+  sim.advance(10min);
+  CHECK(shard.get(kinds::config_map, {.name = "own"}).resource_version() == theirs.metadata.resource_version);
+}
+
+TEST_CASE_METHOD(Copies, "A careless controller's copies from before there were stamps get one in place") {
+  const auto before =
+      shard.patch(kinds::config_map, {.name = "g"}, {{"metadata", {{"annotations", nullptr}}}});
+  sim.settle();
+  CHECK(is_copy(copy()));
+  CHECK(copy().uid() == before.uid());
+}
+
 TEST_CASE_METHOD(Copies, "A copy is never sent on as an original") {
   hub.create(
       Gadget{.metadata = {.name = "copied", .annotations = {{"troupe.internal/hub", "default/1234@5"}}}});

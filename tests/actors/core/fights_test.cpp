@@ -69,6 +69,60 @@ TEST_CASE_METHOD(Rig, "A lasting fight costs each side two writes a minute, and 
   CHECK_THROWS_WITH(sim.settle(), Contains("Writes never cease"));
 }
 
+TEST_CASE_METHOD(Rig, "A fight is slowed however it is dressed") {
+  int rounds = 0;
+  Job undo;
+  SECTION("each pass writes its status twice") {
+    control([](Context& ctx, const Gadget& gadget) -> Task<Outcome> {
+      if (gadget.status.phase.empty()) co_await ctx.set_status(gadget, {.phase = "Starting"});
+      co_await ctx.set_status(gadget, {.phase = "Ready"});
+      co_return done();
+    });
+    undo = [&] { hub.patch(Gadget::kind, {.name = "g"}, {{"status", nullptr}}, "status"); };
+  }
+  SECTION("each child has a new name") {
+    control([](Context& ctx, const Gadget&) -> Task<Outcome> {
+      if (ctx.children(kinds::config_map).empty())
+        co_await ctx.create(ConfigMap{.metadata = {.generate_name = "child-"}});
+      co_return done();
+    }).owns(kinds::config_map);
+    undo = [&] {
+      for (const auto& child : hub.list(kinds::config_map)) hub.remove(kinds::config_map, child.key());
+    };
+  }
+  SECTION("the rival also annotates the reconciled object") {
+    control([](Context& ctx, const Gadget& gadget) -> Task<Outcome> {
+      co_await ctx.set_status(gadget, {.phase = "Ready"});
+      co_return done();
+    });
+    undo = [&] {
+      hub.patch(Gadget::kind, {.name = "g"},
+                {{"metadata", {{"annotations", {{"round", std::to_string(rounds)}}}}}});
+      hub.patch(Gadget::kind, {.name = "g"}, {{"status", nullptr}}, "status");
+    };
+  }
+  add_gadget("g");
+  start();
+  for (; rounds < 1200; ++rounds) {
+    if (rounds == 600) sim.take_writes();
+    undo();
+    sim.advance(100ms);
+  }
+  CHECK(sim.take_writes().size() <= 6);
+  CHECK_THAT(sim.logs(), Contains("a write is contested"));
+}
+
+TEST_CASE_METHOD(Rig, "Many children with generated names are no fight") {
+  control([](Context& ctx, const Gadget&) -> Task<Outcome> {
+    if (ctx.children(kinds::config_map).size() == 100) co_return done();
+    co_await ctx.create(ConfigMap{.metadata = {.generate_name = "child-"}});
+    co_return again();
+  }).owns(kinds::config_map);
+  add_gadget("g");
+  start();
+  CHECK(hub.list(kinds::config_map).size() == 100);
+}
+
 TEST_CASE_METHOD(Rig, "Edits that go back and forth are never slowed") {
   control([](Context& ctx, const Gadget& gadget) -> Task<Outcome> {
     if (gadget.spec.text == "off") {

@@ -174,6 +174,7 @@ TEST_CASE_METHOD(SimFleet,
 
 TEST_CASE_METHOD(SimFleet,
                  "An optional source that is missing at the start keeps its copy for the grace period") {
+  options.prune = GENERATE(true, false);
   create(hub, kinds::secret, "s", "data: {one: MQ==}");
   create(hub, template_kind, "t", bare_template);
   edit(hub, template_kind, "t",
@@ -187,7 +188,7 @@ TEST_CASE_METHOD(SimFleet,
   CHECK(get(sim.cluster("a"), kinds::secret, "s"));
   CHECK(state(get(hub, template_kind, "t")) == ready);
   sim.advance(20s);
-  CHECK_FALSE(get(sim.cluster("a"), kinds::secret, "s"));
+  CHECK(!get(sim.cluster("a"), kinds::secret, "s") == options.prune);
 }
 
 TEST_CASE_METHOD(Staged, "A mistyped placement withdraws nothing") {
@@ -252,6 +253,26 @@ TEST_CASE("A label that takes more than the limit from a shard trips the brake, 
   CHECK(deletes(fleet.sim.take_write_lines()).empty());
 }
 
+TEST_CASE("A brake that is tripped for one namespace holds nothing of another") {
+  SimFleet fleet({"a", "b"});
+  fleet.options.ns = "";
+  fleet.options.prune_limit = 2;
+  const auto use = [&](const std::string& ns) {
+    for (const auto* name : {"hub", "a", "b"}) fleet.sim.cluster(name).use_namespace(ns);
+  };
+  use("doomed");
+  create_templates(fleet.hub, 3);
+  use("other");
+  create(fleet.hub, template_kind, "t", bare_template);
+  fleet.start();
+  fleet.sim.settle();
+  remove(fleet.hub, kinds::namespace_, "doomed");
+  fleet.sim.advance(1min);
+  annotate(fleet.hub, "shards", "b");
+  fleet.sim.advance(3s);
+  CHECK(deletes(fleet.sim.take_write_lines()) == Lines{"delete NexusAlgorithmTemplate other/t"});
+}
+
 TEST_CASE("Withdrawing one object from more shards than the limit trips the brake") {
   SimFleet fleet({"a", "b", "c", "d"});
   fleet.options.prune_limit = 2;
@@ -289,6 +310,8 @@ SIMULATED_SCENARIO("A halted change stays halted while the canary's file is away
   edit(fleet.hub, template_kind, "t", algorithm_using(template_kind, {"new"}));
   EVENTUALLY(state(fleet.t()) == "False RolloutHalted");
   fleet.remove_shard_file("a.kubeconfig");
+  scenario.let_pass(30s);
+  if (GENERATE(false, true)) scenario.restart();
   scenario.let_pass(30s);
   fleet.write_shard_file("a.kubeconfig", scenario.kubeconfig("a"));
   scenario.let_pass(10min);

@@ -51,6 +51,7 @@ TEST_CASE_METHOD(SimFleet, "Another hub prunes nothing, and takes the copies ove
   start("rebuilt");
   sim.advance(10min);
   CHECK(sim.take_write_lines().empty());
+  CHECK_THAT(sim.logs(), Contains("if this hub replaces that one"));
 
   add_t(rebuilt);
   edit(rebuilt, template_kind, "t", "spec: {command: second}");
@@ -64,6 +65,8 @@ TEST_CASE_METHOD(SimFleet, "Another hub prunes nothing, and takes the copies ove
   CHECK(get(sim.cluster("a"), template_kind, "t").uid() == copy.uid());
   CHECK(get(sim.cluster("a"), template_kind, "t")["spec"]["command"].is("second"));
   CHECK(copies() == 4);
+  sim.advance(3min);
+  CHECK(copies() == 1);
 }
 
 TEST_CASE_METHOD(SimFleet, "Two hubs with one alias leave each other's copies alone") {

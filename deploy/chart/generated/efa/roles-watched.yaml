@@ -47,6 +47,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -181,6 +182,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - watch
   - apiGroups:
       - nfd.openshift.io
@@ -191,6 +193,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1

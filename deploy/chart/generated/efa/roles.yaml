@@ -87,6 +87,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - watch
   - apiGroups:
       - nfd.openshift.io
@@ -97,6 +98,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - watch
   - apiGroups:
       - security.openshift.io
@@ -107,6 +109,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -92,6 +92,13 @@ rules:
     verbs:
       - get
   - apiGroups:
+      - apiextensions.k8s.io
+    resources:
+      - customresourcedefinitions
+    verbs:
+      - get
+      - list
+  - apiGroups:
       - apps
     resources:
       - deployments
