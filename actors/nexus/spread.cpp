@@ -14,7 +14,7 @@ constexpr auto finished = ShardResult::State::done;
 // How long a shard that has gone without taking a change still halts its rollout.
 constexpr Duration patience = 2min;
 
-/// A shard that has been sent the plan, and has not done it.
+/// A shard that has been sent the plan, has not done it, and holds others back.
 struct Unfinished {
   bool had_labels = false;
   std::optional<Instant> away_since;
@@ -191,7 +191,7 @@ Spread Spreader::in_stages() {
   }
   rollout.complete = rollout.complete || (goes_on && !selected_.empty());
   for (const auto& result : sent.results) {
-    if (result.state == finished || rollout.complete) {
+    if (result.state == finished || sent.held_back == 0) {
       rollout.unfinished.erase(result.shard);
     } else {
       rollout.unfinished.try_emplace(result.shard, !member(result.shard)->unknown_labels);
