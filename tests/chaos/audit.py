@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -48,7 +49,7 @@ class Write:
 
 class Audit:
     def __init__(self, lease_by_place: Mapping[str, str]) -> None:
-        """A place is a namespace, or outside namespaces an API group or a resource."""
+        """A place is a namespace, or outside namespaces an API group, a resource or a field manager."""
         self.claims: list[Claim] = []
         self.writes: list[Write] = []
         self.deletes: list[Delete] = []
@@ -75,7 +76,8 @@ class Audit:
                         answered = functools.partial(proxy.used_after, source, staged)
                         self.deletes.append(Delete(replica, cluster, *place, received, answered))
                 elif target["resource"] != "leases":
-                    places = (target.get(key) for key in ("namespace", "apiGroup", "resource"))
+                    places = [target.get(key) for key in ("namespace", "apiGroup", "resource")]
+                    places += re.findall(r"fieldManager=([\w-]+)", event["requestURI"])
                     lease = next(filter(None, (self._lease_by_place.get(place) for place in places)), "")
                     self.writes.append(Write(replica, lease, sent, f"{event['verb']} {event['requestURI']}"))
                 elif event["responseStatus"]["code"] < 300:

@@ -123,9 +123,7 @@ def judge(world: World, silent_seconds: float) -> None:
     log = world.audit()
     world.problems += audit.unfenced(log.writes, log.claims, world.times.deadline)
     world.problems += audit.seized(log.claims, world.times.duration)
-    spent = {
-        (name, resource) for each in world.workloads for name in each.namespaces for resource in each.spent
-    }
+    spent = {place for workload in world.workloads for place in workload.spent}
     world.problems += unasked(log.deletes, world.ledgers[0].removals, spent)
     world.problems += unlogged(log.deletes, {name: world.log_of(name) for name in REPLICAS})
     world.problems += world.crashes()

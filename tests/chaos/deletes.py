@@ -42,7 +42,7 @@ def explains(removal: Removal, delete: Delete) -> bool:
 def unasked(
     deletes: Iterable[Delete], removals: Sequence[Removal], spent: Collection[tuple[str, str]]
 ) -> Iterator[str]:
-    """`spent` has the namespace and resource of what a family clears away once its work has ended."""
+    """For `spent`, see Workload."""
     for delete in deletes:
         routine = delete.cluster == "hub" and (delete.namespace, delete.resource) in spent
         if not routine and not any(explains(removal, delete) for removal in removals):

@@ -61,8 +61,8 @@ class Workload(ABC):
     """Of the kind whose objects come and go, and whose CRD is removed."""
     namespaces: tuple[str, ...]
     population = 4
-    spent: tuple[str, ...] = ()
-    """The resources that the family clears away by itself, once their work has ended."""
+    spent: frozenset[tuple[str, str]] = frozenset()
+    """The namespace and resource of what the family clears away by itself, once its work has ended."""
 
     def __init__(self, hub: Ledger, shard: Ledger) -> None:
         self.hub, self.shard = hub, shard
@@ -223,7 +223,6 @@ class Optimize(Workload):
     collection = path_of(group, "experiments", "tuning")
     jobs = path_of("batch/v1", "jobs", "tuning")
     population = 2
-    spent = ("trials",)
     budget = 2
 
     def prepare(self) -> None:
@@ -270,7 +269,7 @@ class Kuscia(Workload):
     data = path_of(group, "domaindatas", "alice")
     grants = path_of(group, "domaindatagrants", "alice")
     population = 2
-    spent = ("pods", "services", "configmaps")
+    spent = frozenset({("", "taskresourcegroups"), ("alice", "pods"), ("bob", "pods")})
 
     def prepare(self) -> None:
         for domain in ("alice", "bob"):

@@ -84,6 +84,9 @@ class World:
         places = {namespace: each.lease for each in self.workloads for namespace in each.namespaces}
         places |= {
             "efa.fms.io": Efa.lease,
+            # The Events of objects outside namespaces go to "default".
+            "ocp-efa-operator": Efa.lease,
+            "kuscia-controller-manager": Kuscia.lease,
             "kuscia.secretflow": Kuscia.lease,
             "clusterrolebindings": Kuscia.lease,
         }
