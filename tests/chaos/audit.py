@@ -16,7 +16,7 @@ CLOCK_SLACK_SECONDS = 0.5
 
 
 def policy(users: Sequence[str]) -> str:
-    """A Lease's write counts once it has succeeded; any other as soon as it is received. A delete has both."""
+    """A Lease's write counts once it has succeeded; any other once it is received. A delete has both."""
     writes = {"users": users, "verbs": ["create", "update", "patch", "delete", "deletecollection"]}
     leases = [{"group": "coordination.k8s.io", "resources": ["leases"]}]
     rules = [
