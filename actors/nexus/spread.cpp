@@ -184,19 +184,19 @@ Spread Spreader::in_stages() {
     withdraws = withdraws && std::ranges::all_of(wave.deselected, [&](const auto& shard) {
                   return is_withdrawn(shard, sent);
                 });
-    goes_on = rollout.complete || std::ranges::all_of(wave.selected, [&](const std::string& shard) {
-                const auto* result = find_result(shard, sent.results);
-                return result != nullptr && result->state == finished;
-              });
+    if (rollout.complete) continue;
+    for (const auto& shard : wave.selected) {
+      const auto* result = find_result(shard, sent.results);
+      if (result != nullptr && result->state == finished) continue;
+      goes_on = false;
+      if (sent.held_back > 0) rollout.unfinished.try_emplace(shard, !member(shard)->unknown_labels);
+    }
   }
   rollout.complete = rollout.complete || (goes_on && !selected_.empty());
   for (const auto& result : sent.results) {
-    if (result.state == finished || sent.held_back == 0) {
-      rollout.unfinished.erase(result.shard);
-    } else {
-      rollout.unfinished.try_emplace(result.shard, !member(result.shard)->unknown_labels);
-    }
+    if (result.state == finished) rollout.unfinished.erase(result.shard);
   }
+  if (rollout.complete) rollout.unfinished.clear();
   std::ranges::move(halt.results, std::back_inserter(sent.results));
   sent.obstacle = std::move(halt.obstacle);
   sent.look_again_in = halt.look_again_in;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <troupe/actors/core/fleet/stamp.hpp>
 #include <troupe/runtime/testing/harm.hpp>
 
 namespace troupe::testing {
@@ -52,6 +53,12 @@ bool lost_its_original(const Object& copy, const std::set<Key>& lost) {
   });
 }
 
+// A restored hub that has passed an original's version again is just like one on which that was deleted.
+bool looks_deleted(const Deed& deed) {
+  const auto version = Stamp::of(deed.object).value_or(Stamp()).version;
+  return deed.act == Act::deleted && !version.empty() && compare_versions(version, deed.hub_listed_at) <= 0;
+}
+
 bool is_harm_after(const Epilogue& epilogue, const Deed& deed, const Witness& witness,
                    const Witness& control) {
   const bool restored = epilogue.mistake == Fault::restored_hub;
@@ -70,9 +77,13 @@ Deeds harm_under_faults(Deeds deeds, const Witness& witness, const Witness& cont
   return deeds;
 }
 
-Deeds harm_after(const Epilogue& epilogue, const Witness& witness, const Witness& control) {
+Deeds harm_after(Epilogue epilogue, const Witness& witness, const Witness& control) {
+  const auto deeds = std::span(witness.deeds()).subspan(epilogue.deeds);
+  for (const auto& deed : deeds) {
+    if (looks_deleted(deed)) epilogue.lost.erase(deed.object.key());
+  }
   Deeds harm;
-  for (const auto& deed : std::span(witness.deeds()).subspan(epilogue.deeds)) {
+  for (const auto& deed : deeds) {
     const bool is_remade =
         deed.act == Act::created && std::ranges::count(harm, deed.identity, &Deed::identity) > 0;
     if (!is_remade && is_harm_after(epilogue, deed, witness, control)) harm.push_back(deed);

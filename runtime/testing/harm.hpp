@@ -13,7 +13,7 @@ using Deeds = std::vector<Deed>;
 Deeds harm_under_faults(Deeds deeds, const Witness& witness, const Witness& control);
 
 /// Of the deeds during an epilogue, those that the mistake does not excuse.
-Deeds harm_after(const Epilogue& epilogue, const Witness& witness, const Witness& control);
+Deeds harm_after(Epilogue epilogue, const Witness& witness, const Witness& control);
 
 /// Leaves out each that is like one of `innocent`.
 Deeds beyond(Deeds deeds, std::span<const Deed> innocent);

@@ -138,6 +138,8 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
     auto response = endpoint.server->handle(request_);
     world.manager_is_sending = false;
     if (!is_housekeeping()) world.note(fmt::format("{} {}", describe(), response.status));
+    if (response.status == 200 && request_.target.contains("limit=") && world.is_hub(endpoint.name))
+      world.hub_listed_at = JsonView(response.body)["metadata"]["resourceVersion"].string();
     if (!response.stream) return response;
     const auto watch = std::make_shared<FaultyWatch>(route_, std::move(response.stream));
     endpoint.gateway.carry(request_, watch);

@@ -179,7 +179,8 @@ void Witness::note(Act act, const std::string& cluster, const Object& object, bo
             .made_by_user = made_by_user(object),
             .through_owner = through_owner,
             .behind_gateway = world_.executor.now() < world_.gateway_trouble_until,
-            .trace_line = world_.lines_noted + 1};  // The write's own line comes next.
+            .trace_line = world_.lines_noted + 1,  // The write's own line comes next.
+            .hub_listed_at = world_.hub_listed_at};
   for (const auto& [collection, objects] : latest_.at(cluster)->contents.collections) {
     for (const auto& [key, other] : objects) {
       if (doomed_by_users_.contains(other.uid()) && other.terminating()) deed.during_clean_up = true;

@@ -34,6 +34,7 @@ struct Deed {
   bool behind_gateway = false;   ///< During a gateway's fault, or just after.
   bool during_clean_up = false;  ///< Something that a user had deleted there waited for its finalizers.
   std::size_t trace_line = 0;
+  std::string hub_listed_at;  ///< The version of the managers' last list of a hub.
 
   std::string str() const;
 };

@@ -67,6 +67,7 @@ class World {
   Instant last_write;
   std::optional<LoggedWrite> last_sent;
   bool manager_is_sending = false;
+  std::string hub_listed_at;
 
   std::optional<Faults> faults;
   FaultCounts fault_counts;

@@ -18,7 +18,8 @@ struct Election : Scripted {
   void answer(Exchange& exchange) {
     const auto& method = exchange.request.method;
     if (method == "POST" && !lease.is_null()) return exchange.reject(409, "AlreadyExists");
-    if (method != "POST" && lease.is_null()) return exchange.reject(404, "NotFound");
+    if (method != "POST" && lease.is_null())
+      return exchange.answer(HttpResponse{404, {}, status_json(404, "NotFound", R"({"name":"lock"})")});
     if (method == "PUT" && !exchange.body()["metadata"]["resourceVersion"].is(std::to_string(version))) {
       return exchange.reject(409, "Conflict");
     }

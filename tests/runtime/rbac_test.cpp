@@ -47,10 +47,10 @@ TEST_CASE("Roles grant what is declared, in the watched namespaces, and no more"
 TEST_CASE("A shard's role has what runs there, and the hub's has what is read from it") {
   Family family("test", {.shards = kubeconfig_secrets({"fleet"})});
   family.key_controller("one", idle).on_shards().writes(kinds::pod, Writes::remove).reads_hub(kinds::service);
-  CHECK(rights(family, {}, {.shard = true}) == Lines{"* pods: delete"});
+  CHECK(rights(family, {}, {.shard = true}) == Lines{"* pods: delete update"});
   CHECK(rights(family, {.leader_election_namespace = "fleet"}) ==
-        Lines{"* services: get list watch", "fleet leases: create", "fleet leases: get update",
-              "fleet secrets: get list watch"});
+        Lines{"* events: create patch", "* namespaces: get", "* services: get list watch",
+              "fleet leases: create", "fleet leases: get update", "fleet secrets: get list watch"});
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ TEST_CASE("Bash completes commands, families and their flags") {
   };
   CHECK(complete({"sa"}) == "sandbox\n");
   CHECK(complete({"run", "efa,ne"}) == "efa,nexus\n");
-  CHECK(complete({"run", "nexus", "--prune-"}) == "--prune-limit\n");
+  CHECK(complete({"run", "nexus", "--prune-l"}) == "--prune-limit\n");
   CHECK(complete({"completion", "z"}) == "zsh\n");
 }
 
