@@ -3,6 +3,7 @@
 
 #include <troupe/actors/kuscia/common/options.hpp>
 #include <troupe/actors/kuscia/node_file.hpp>
+#include <troupe/base/error.hpp>
 #include <troupe/base/yaml.hpp>
 #include <troupe/k8s/objects/metadata.hpp>
 #include <troupe/k8s/objects/names.hpp>

@@ -1,5 +1,6 @@
 // Writes that keep being undone are slowed down, and no others.
 #include "tests/actors/core/rig.hpp"
+#include "tests/support/scenario/scenario.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
