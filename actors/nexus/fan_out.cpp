@@ -33,10 +33,12 @@ Result<Policy> read_policy(const Object& object) {
   return result_of([&] { return policy_of(object); });
 }
 
-Task<> store_status(Context& ctx, const Object& object, const SyncStatus& status) {
+/// False if the write was put off, since another keeps undoing it.
+Task<bool> store_status(Context& ctx, const Object& object, const SyncStatus& status) {
   const auto stored = co_await ctx.set_status(object, status);
-  ctx.state<Remembered>().pruned =
-      stored["status"]["conditions"].empty() ? std::optional(status) : std::nullopt;
+  const bool is_pruned = stored["status"]["conditions"].empty();
+  ctx.state<Remembered>().pruned = is_pruned ? std::optional(status) : std::nullopt;
+  co_return is_pruned || stored.resource_version() != object.resource_version();
 }
 
 SyncStatus stored_status(Context& ctx, const Object& object) {
@@ -58,7 +60,7 @@ Task<> update_status(Context& ctx, const Object& object,
 
   auto verdict = judge(earlier);
   if (!verdict || says_the_same(earlier, verdict->status, *first_generation)) co_return;
-  co_await store_status(ctx, object, verdict->status);
+  if (!co_await store_status(ctx, object, verdict->status)) co_return;
   for (auto& [type, reason, message] : verdict->notices)
     ctx.event(object, type, std::move(reason), std::move(message));
 }
