@@ -25,6 +25,8 @@ void start(Simulation& sim, const Lines& shards, int replicas) {
 }
 
 void live_through_changes(Simulation& sim, int replicas) {
+  sim.label_shard("a", {{"tier", "prod"}});
+  sim.label_shard("b", {{"tier", "test"}});
   start(sim, {"a", "b"}, replicas);
   auto& hub = sim.cluster();
   for (const auto* name : {"shared", "dropped", "doomed"})
@@ -34,6 +36,9 @@ void live_through_changes(Simulation& sim, int replicas) {
   create(hub, legacy_kind, "old", algorithm_using(legacy_kind, {"shared"}));
   create(hub, template_kind, "doomed", algorithm_using(template_kind, {"shared", "doomed"}));
   create(hub, workgroup_kind, "w", workgroup_on_a);
+  create(
+      hub, workgroup_kind, "placed",
+      "metadata: {annotations: {science.sneaksanddata.com/shard-selector: 'tier!=test'}}\n" + workgroup_on_a);
   sim.advance(5s);
 
   edit(hub, kinds::secret, "shared", "data: {one: null, two: Mg==}");
@@ -57,9 +62,11 @@ TEST_CASE("Two replicas bring the shards to the same end whatever goes wrong on 
                                        {.faults = {.rate = 0.1}, .settling = {.quiet = 45s}});
   INFO(to_string(report.faults));
   if (report.seeds < 100) return;  // Too few to meet every fault.
-  for (const auto fault : {Fault::crash, Fault::lost_reply, Fault::conflict, Fault::throttled,
-                           Fault::server_error, Fault::delayed_watch, Fault::dropped_watch, Fault::compaction,
-                           Fault::partition, Fault::hang, Fault::leader_change}) {
+  for (const auto fault :
+       {Fault::crash, Fault::lost_reply, Fault::conflict, Fault::throttled, Fault::server_error,
+        Fault::delayed_watch, Fault::dropped_watch, Fault::compaction, Fault::partition, Fault::hang,
+        Fault::leader_change, Fault::gateway_404, Fault::gateway_403, Fault::removed_crd,
+        Fault::removed_namespace, Fault::empty_hub, Fault::restored_hub, Fault::unreadable_labels}) {
     CHECK(report.faults.contains(fault));
   }
 }
