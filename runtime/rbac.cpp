@@ -74,8 +74,7 @@ class RoleRules {
   }
 
   void add(const detail::ControllerSpec& spec) {
-    const Right events{
-        family_.event_api == EventApi::core_v1 ? "" : "events.k8s.io", {"events"}, {"create", "patch"}};
+    const auto events = recording_events();
     for (auto access : spec.access) {
       const bool removes = includes(access.writes, Writes::remove);
       const bool follows_hub = spec.receive || !spec.hub_access.empty();
@@ -100,7 +99,7 @@ class RoleRules {
   void add_identity(const std::optional<Kind>& of_originals) {
     const std::string ns = of_originals && served(*of_originals).namespaced ? "" : "kube-system";
     add({"", {"namespaces"}, {"get"}}, ns);
-    add({family_.event_api == EventApi::core_v1 ? "" : "events.k8s.io", {"events"}, {"create", "patch"}}, ns);
+    add(recording_events(), ns);
   }
 
   void add(const Right& right, const std::string& only_in = "") {
@@ -138,6 +137,10 @@ class RoleRules {
   static bool lacks_status(const Kind& kind) {
     return kind == kinds::config_map || kind == kinds::secret || kind == kinds::service_account ||
            kind == kinds::endpoints || kind == kinds::lease || kind.group() == rbac_group;
+  }
+
+  Right recording_events() const {
+    return {family_.event_api == EventApi::core_v1 ? "" : "events.k8s.io", {"events"}, {"create", "patch"}};
   }
 
   bool everywhere(const Target& target, const std::string& verb) const {

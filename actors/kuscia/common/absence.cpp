@@ -5,6 +5,7 @@
 #include <troupe/actors/kuscia/common/views.hpp>
 #include <troupe/actors/kuscia/common/warnings.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::kuscia {
 namespace {
@@ -25,7 +26,7 @@ Time creation_of(const Object& object) {
 
 Task<std::optional<Object>> fetch_crd(Context& ctx, const Kind& kind) {
   return ctx.fetch(kinds::custom_resource_definition,
-                   fmt::format("{}s.{}", to_lower(kind.name), kind.group()));
+                   fmt::format("{}.{}", plural_of(to_lower(kind.name)), kind.group()));
 }
 
 bool has_lasted(const std::optional<Object>& holder, Time since) {
