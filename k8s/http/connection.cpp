@@ -123,11 +123,16 @@ bool Connection::quiet() {
 }
 
 Task<> Connection::write(std::string_view bytes, Instant deadline) {
+  while (!(bytes = write_some(bytes)).empty()) co_await socket_.wait(blocked_on_, deadline);
+}
+
+std::string_view Connection::write_some(std::string_view bytes) {
   while (!bytes.empty()) {
     const auto sent = send(bytes);
+    if (sent == 0) break;
     bytes.remove_prefix(sent);
-    if (sent == 0) co_await socket_.wait(blocked_on_, deadline);
   }
+  return bytes;
 }
 
 std::size_t Connection::receive_raw(char* buffer, std::size_t size) {

@@ -32,6 +32,8 @@ class Connection {
   bool quiet();
 
   Task<> write(std::string_view bytes, Instant deadline);
+  /// Sends what it can without waiting, and returns the rest.
+  std::string_view write_some(std::string_view bytes);
   /// How much has been handed to the kernel, which tells whether a failed request may have been sent.
   std::uint64_t bytes_sent() const { return bytes_sent_; }
   const Socket& socket() const { return socket_; }

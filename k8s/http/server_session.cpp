@@ -199,8 +199,11 @@ Task<> ServerSession::write_stream(bool chunked) {
 Task<> ServerSession::write(std::string_view bytes) {
   constexpr std::size_t piece_size = std::size_t{256} << 10;
   for (std::size_t start = 0; start < bytes.size(); start += piece_size) {
+    // Only a write that blocks makes the peer a slow one, which may be closed to make room.
+    const auto rest = connection_->write_some(bytes.substr(start, piece_size));
+    if (rest.empty()) continue;
     begin_waiting_for_peer();
-    co_await connection_->write(bytes.substr(start, piece_size), deadline());
+    co_await connection_->write(rest, deadline());
   }
 }
 
