@@ -11,14 +11,15 @@ namespace troupe {
 
 enum class ErrorKind : std::uint8_t {
   general,
-  usage,        ///< A wrong flag or setting: the program exits with status 2.
-  terminal,     ///< Retrying cannot help: the pass is not repeated until something changes.
-  status,       ///< The server answered with an error; see Error::status().
-  unserved,     ///< The cluster does not serve the kind. Never means that an object is absent.
-  unreachable,  ///< The request failed before any of it was sent.
-  interrupted,  ///< A timeout or a broken connection after the request may have been sent.
-  stale,        ///< A cache is waiting for a live read. The pass runs again when that is in.
-  not_leader,   ///< The gate refused a write because the Lease is no longer certain.
+  usage,         ///< A wrong flag or setting: the program exits with status 2.
+  terminal,      ///< Retrying cannot help: the pass is not repeated until something changes.
+  status,        ///< The server answered with an error; see Error::status().
+  unserved,      ///< The cluster does not serve the kind. Never means that an object is absent.
+  unreachable,   ///< The request failed before any of it was sent.
+  interrupted,   ///< A timeout or a broken connection after the request may have been sent.
+  stale,         ///< A cache is waiting for a live read. The pass runs again when that is in.
+  not_leader,    ///< The gate refused a write because the Lease is no longer certain.
+  out_of_reach,  ///< A confined controller asked for more than the reconciled object's author may have.
 };
 
 /// What a server said about a failed request.

@@ -38,7 +38,9 @@ ClientOptions client_options(const std::vector<Family>& families, const ManagerO
 std::optional<LeaseOptions> lease_of(const Family& family, const Host& host, const ManagerOptions& options) {
   if (!options.election || host.dry_run) return std::nullopt;
   const auto& [ns, duration, renew_deadline, retry_period] = *options.election;
-  LeaseOptions lease{.lease = {ns.empty() ? options.hub.default_namespace : ns, family.options().lease_name},
+  auto home = family.options().lease_namespace;
+  if (home.empty()) home = ns.empty() ? options.hub.default_namespace : ns;
+  LeaseOptions lease{.lease = {home, family.options().lease_name},
                      .identity = host.identity,
                      .duration = duration,
                      .renew_deadline = renew_deadline,

@@ -19,6 +19,8 @@ struct ManagerOptions {
   /// For the families that name none of their own. None for all.
   std::vector<std::string> namespaces;
   Duration shutdown_grace = 30s;
+  /// A family that cannot start, as for want of a CRD, tries again rather than failing.
+  bool keep_trying = false;
   /// Bounds requests to the hub, but for those of Leases and watches; 0 for no bound.
   double requests_per_second = 0;
   int request_burst = 1;
@@ -53,7 +55,8 @@ class Manager {
 
   std::vector<FamilyStatus> families() const;
   bool finished() const;
-  /// Why the process is not ready to work, if it is not. Standing by for a Lease counts as ready.
+  /// Why the process is not ready to work, if it is not. Standing by for a Lease counts as ready, once
+  /// the rights and settings for leading have been checked.
   std::optional<std::string> not_ready() const;
   /// Names a family that has failed to step down: its Lease ran out over 20 s before `now`.
   std::optional<std::string> stuck_as_leader(Instant now) const;

@@ -65,7 +65,7 @@ class RoleRules {
     allow(includes(writes, Writes::create), {"create"});
     allow(includes(writes, Writes::update), {"update"});
     allow(includes(writes, Writes::patch), {"patch"});
-    allow(includes(writes, Writes::remove), {"delete"});
+    allow(includes(writes, Writes::remove) || includes(writes, Writes::owners), {"delete"});
     allow(includes(writes, Writes::status) && !has_status, status_verbs);
     add(right, access.view.ns);
     if (includes(writes, Writes::token)) add({right.group, {plural + "/token"}, {"create"}}, access.view.ns);
@@ -86,6 +86,8 @@ class RoleRules {
       if (removes && !spec.kind && !follows_hub)
         add(events, served(access.kind).namespaced ? access.view.ns : "default");
     }
+    // Their labels say who may reach into them. A Role may grant this, for its own namespace.
+    if (spec.reach) add({"", {"namespaces"}, {"get"}});
     if (!spec.kind) return;
     const auto [plural, namespaced, has_status] = served(*spec.kind);
     // Where OwnerReferencesPermissionEnforcement is on, as in OpenShift, blockOwnerDeletion needs this.
@@ -218,8 +220,9 @@ std::vector<Json> rbac_for(const Family& family, const RunOptions& run, const Rb
       if (controller.spec().on_shards) rules.add(controller.spec());
     }
   } else {
-    add_hub_rules(rules, family,
-                  run.leader_election_namespace.empty() ? account.ns : run.leader_election_namespace);
+    auto lease_namespace = family.options().lease_namespace;
+    if (lease_namespace.empty()) lease_namespace = run.leader_election_namespace;
+    add_hub_rules(rules, family, lease_namespace.empty() ? account.ns : lease_namespace);
   }
 
   std::vector<Json> documents;

@@ -55,7 +55,9 @@ void Rehearsal::add(const RehearsedWrite& write) {
   const auto diff = object_diff(write.before, write.after);
   const bool same = write.before && write.after && diff.empty();
   auto text = title + (same ? ": only the owners of its fields would change\n" : "\n");
-  if (!write.refusal.empty()) text += fmt::format("  the server would refuse: {:?}\n", write.refusal);
+  if (!write.refusal.empty())
+    text += fmt::format("  {}: {:?}\n", write.is_out_of_reach ? "because" : "the server would refuse",
+                        write.refusal);
   if (write.after) {
     for (const auto line : split(diff, '\n')) text += line.empty() ? "" : fmt::format("  {}\n", line);
   }

@@ -1,3 +1,4 @@
+#include <cctype>
 #include <cstdint>
 
 #include <troupe/base/error.hpp>
@@ -10,6 +11,14 @@ namespace {
 
 void check_namespace(const std::string& name) {
   if (!name.empty() && !is_dns_label(name)) throw Error("not the name of a namespace");
+}
+
+void check_target(const std::string& target) {
+  const auto parts = split(target, '/');
+  if (target.empty() || !std::isupper(static_cast<unsigned char>(target.front())) || parts.size() > 2 ||
+      parts.back().empty()) {
+    throw Error("expected KIND[.GROUP][/NAME], such as Node or StorageClass.storage.k8s.io/fast");
+  }
 }
 
 void check_address(const std::string& address) {
@@ -40,6 +49,12 @@ void RunOptions::declare(Settings& settings) {
                "End a dry run when all has been looked at; the status is 3 if anything would change");
   settings.add("streaming-lists", streaming_lists,
                "Fill caches through watches where the server can, to spare its memory");
+  settings
+      .add("allow-targets", allow_targets,
+           "Cluster-scoped objects that any author may name as a target, as KIND[.GROUP][/NAME]")
+      .check(check_target);
+  settings.add("wait-for-crds", wait_for_crds,
+               "Let a lone family wait for a missing CRD, as several do, rather than exit");
 
   settings.add("leader-elect", leader_elect, "Run each family only while this replica holds its Lease");
   settings

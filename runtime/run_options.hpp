@@ -18,6 +18,11 @@ struct RunOptions {
   bool dry_run = false;
   bool once = false;
   bool streaming_lists = false;
+  /// Cluster-scoped objects, and others beyond the `edit` role, that any author may name:
+  /// `KIND[.GROUP][/NAME]`.
+  std::vector<std::string> allow_targets;
+  /// Also a lone family waits for a missing CRD, as several do, rather than ending the program.
+  bool wait_for_crds = false;
 
   bool leader_elect = false;
   std::string leader_election_namespace;
@@ -29,10 +34,18 @@ struct RunOptions {
   std::string log_format = "text";
   /// "0" turns a listener off.
   std::string metrics_bind_address = ":8080";
+  /// Metrics are served over TLS, and only to those whom the cluster allows to get /metrics.
+  bool metrics_secure = false;
+  /// With their tls.crt and tls.key. By default the certificate is self-signed.
+  std::string metrics_cert_dir;
   std::string health_probe_bind_address = ":8081";
   std::string webhook_bind_address = ":9443";
   /// By default k8s-webhook-server/serving-certs in the temporary folder.
   std::string webhook_cert_dir;
+  /// NAMESPACE/NAME of the webhooks' Service. If set, the manager makes and renews their certificate, keeps
+  /// it in the Secret NAME-webhook-tls there, and gives its CA to these webhook configurations.
+  std::string webhook_service;
+  std::vector<std::string> webhook_configurations;
   /// While another process has this default, the listener stays off.
   std::string admin_bind_address = "127.0.0.1:8082";
 

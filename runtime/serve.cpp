@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <troupe/k8s/auth/live_network.hpp>
+#include <troupe/k8s/http/url.hpp>
 #include <troupe/runtime/admin/endpoint.hpp>
+#include <troupe/runtime/confined_calls.hpp>
 #include <troupe/runtime/hub_config.hpp>
 #include <troupe/runtime/probes.hpp>
 #include <troupe/runtime/rehearsal.hpp>
@@ -51,7 +53,7 @@ std::unique_ptr<HttpServer> listen(LiveExecutor& executor, const std::string& wh
   try {
     auto server = std::make_unique<HttpServer>(
         executor, HttpServerOptions{.address = address, .max_body_bytes = 4096, .max_connections = 256},
-        std::move(handler));
+        refusing_confined_calls(std::move(handler)));
     log::info("listening", {{"for", what}, {"port", std::to_string(server->port())}});
     return server;
   } catch (const Error& error) {
@@ -136,6 +138,7 @@ int serve(std::vector<Family> families, const Webhooks& webhooks, const RunOptio
           const StringMap& environment) {
   StopSignals signals;
   auto settings = manager_options(options, environment);
+  settings.keep_trying = !options.once && (options.wait_for_crds || families.size() > 1);
   settings.on_finished = [&signals] { signals.interrupt(); };
   Rehearsal rehearsal([](std::string_view text) {
     fmt::print("{}", text);
@@ -150,6 +153,7 @@ int serve(std::vector<Family> families, const Webhooks& webhooks, const RunOptio
   host->identity = new_identity(scheduler);
   host->dry_run = options.dry_run;
   host->streaming_lists = options.streaming_lists;
+  host->allowed_targets = options.allow_targets;
   if (options.dry_run) host->on_dry_run = [&rehearsal](const RehearsedWrite& write) { rehearsal.add(write); };
 
   // Before any family starts, so that a port that is taken stops the program with nothing done.
@@ -164,6 +168,11 @@ int serve(std::vector<Family> families, const Webhooks& webhooks, const RunOptio
   const auto admin_server =
       listen_for_admin(side_thread, options.admin_bind_address,
                        admin_endpoint(side_thread, observed, options.admin_bind_address));
+  for (const auto* server : {listeners[0].get(), listeners[1].get(), admin_server.get()}) {
+    if (server != nullptr) host->own_ports.push_back(server->port());
+  }
+  if (const auto address = parse_host_port(options.webhook_bind_address); address && webhook_server)
+    host->own_ports.push_back(address->port);
   manager.emplace(host, std::move(families), std::move(settings));
   const Handle observing = observed->observe(*manager);
   probes->add_readiness("families", [&manager] { return manager->not_ready(); });

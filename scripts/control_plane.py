@@ -314,6 +314,7 @@ class Cluster:
             f"--service-account-signing-key-file={self.folder / 'server.key'}",
             "--service-cluster-ip-range=10.96.0.0/16",
             "--disable-admission-plugins=ServiceAccount",
+            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",  # As on OpenShift.
             "--allow-privileged=true",
             f"--audit-policy-file={self.folder / 'audit-policy.json'}",
             f"--audit-log-path={self._audit_log}",

@@ -264,6 +264,7 @@ std::shared_ptr<Transport> make_authenticated_client(LiveExecutor& executor, Exe
                             .tls_server_name = config.tls_server_name,
                             // On one machine, compressing costs more than it saves.
                             .compression = !config.disable_compression && !is_loopback(server.address.host),
+                            .addresses = config.addresses,
                             .max_body_bytes = config.max_reply_bytes};
   return std::make_shared<Authenticator>(executor, clock,
                                          without_unused_credentials(std::move(config), server),

@@ -68,6 +68,9 @@ struct ClusterConfig {
   std::optional<ExecConfig> exec;  ///< Unused if there is a token, a password or a certificate.
   Impersonation impersonate;
 
+  /// If there are any, these IP addresses are dialled and the server's name is not looked up.
+  std::vector<std::string> addresses;
+
   bool has_token() const { return !token.empty() || !token_file.empty(); }
   bool has_password() const { return !username.empty() || !password.empty(); }
   bool has_certificate() const { return !certificate_data.empty() || !certificate_file.empty(); }

@@ -15,10 +15,14 @@ class LiveNetwork final : public Network {
   LiveNetwork(LiveExecutor& executor, StringMap environment);
 
   std::shared_ptr<Transport> connect(const ClusterConfig& config) override;
+  Task<std::vector<std::string>> resolve(ClusterConfig config) override;
 
  private:
+  struct Lookups;
+
   LiveExecutor& executor_;
   std::shared_ptr<const StringMap> environment_;
+  std::shared_ptr<Lookups> lookups_;
 };
 
 }  // namespace troupe

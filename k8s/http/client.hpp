@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <troupe/k8s/http/live_executor.hpp>
 #include <troupe/k8s/http/tls.hpp>
@@ -18,6 +19,8 @@ struct HttpClientOptions {
   TlsSettings tls;
   std::string tls_server_name;  ///< Checked in place of the server's host.
   bool compression = true;
+  /// If there are any, and no proxy, these IP addresses are dialled in place of the server's.
+  std::vector<std::string> addresses;
 
   Duration dial_timeout = 30s;       ///< For DNS and TCP together.
   Duration handshake_timeout = 10s;  ///< For each of TLS and a proxy's tunnel.

@@ -30,6 +30,11 @@ Task<std::unique_ptr<Connection>> Dialer::dial() {
 }
 
 Task<Dialer::Addresses> Dialer::resolve(const HostPort& peer) {
+  if (!options_.proxy && !options_.addresses.empty()) {
+    Addresses given;
+    for (const auto& address : options_.addresses) given.push_back(resolve_host(address, peer.port).front());
+    co_return given;
+  }
   if (!ip_bytes(peer.host).empty()) co_return resolve_host(peer.host, peer.port);
   const auto look_up = [strand = strand_, waiting = awaiting_lookup_, peer] {
     Result<Addresses> found;

@@ -1,3 +1,4 @@
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <optional>
@@ -57,6 +58,13 @@ std::vector<SocketAddress> resolve_host(const std::string& host, std::uint16_t p
     address.size = entry->ai_addrlen;
   }
   return addresses;
+}
+
+std::string numeric_host(const sockaddr& address) {
+  std::array<char, NI_MAXHOST> text{};
+  const socklen_t size = address.sa_family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6);
+  return getnameinfo(&address, size, text.data(), text.size(), nullptr, 0, NI_NUMERICHOST) == 0 ? text.data()
+                                                                                                : "";
 }
 
 struct Socket::State {

@@ -25,6 +25,9 @@ struct SocketAddress {
 /// The addresses of a host, at least one. Blocks unless the host is an IP address. Throws Error.
 std::vector<SocketAddress> resolve_host(const std::string& host, std::uint16_t port);
 
+/// Such as "127.0.0.1" or "::1". Empty unless it is an IP address.
+std::string numeric_host(const sockaddr& address);
+
 /// What an `errno` value means.
 std::string system_message(int code);
 

@@ -1,6 +1,7 @@
 // The way from a simulated process to the clusters and services, where faults are injected.
 #include <fmt/format.h>
 
+#include <troupe/k8s/http/url.hpp>
 #include <troupe/runtime/testing/replica.hpp>
 
 namespace troupe::testing {
@@ -272,6 +273,13 @@ class SimNetwork final : public Network {
       if (url_of(name) == config.server) return std::make_shared<ClusterLink>(Route{world_, endpoint, life_});
     }
     return std::make_shared<ServiceLink>(world_, life_, config.server);
+  }
+
+  Task<std::vector<std::string>> resolve(ClusterConfig config) override {
+    const auto host = parse_server_url(config.server).address.host;
+    if (!ip_bytes(host).empty()) co_return std::vector{host};
+    const auto known = world_.addresses_of_host.find(host);
+    co_return known == world_.addresses_of_host.end() ? std::vector<std::string>() : known->second;
   }
 
  private:

@@ -47,7 +47,10 @@ void Replica::start() {
   };
   host_->dry_run = settings_.dry_run;
   host_->streaming_lists = settings_.streaming_lists;
-  ManagerOptions options{.hub = {.server = url_of(settings_.cluster)}, .namespaces = settings_.namespaces};
+  host_->allowed_targets = settings_.allow_targets;
+  ManagerOptions options{.hub = {.server = url_of(settings_.cluster)},
+                         .namespaces = settings_.namespaces,
+                         .keep_trying = settings_.wait_for_crds};
   if (settings_.leader_elect || settings_.replicas > 1) options.election.emplace();
   manager_ = std::make_unique<Manager>(host_, families_, std::move(options));
 }

@@ -187,6 +187,10 @@ void Simulation::serve(const std::string& origin, std::function<HttpResponse(con
   world_->services[origin] = std::move(handler);
 }
 
+void Simulation::resolve(const std::string& host, std::vector<std::string> addresses) {
+  world_->addresses_of_host[host] = std::move(addresses);
+}
+
 void Simulation::fake(const std::string& name, std::function<std::any(const Key&)> answer) {
   world_->fakes[name] = std::move(answer);
 }

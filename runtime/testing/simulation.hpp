@@ -50,6 +50,9 @@ struct RunSettings {
   bool dry_run = false;
   bool streaming_lists = false;
   std::vector<std::string> namespaces;
+  /// As `--allow-targets` and `--wait-for-crds`.
+  std::vector<std::string> allow_targets;
+  bool wait_for_crds = false;
 };
 
 /// The replicas of one manager. Each start takes a fresh copy of the families.
@@ -111,6 +114,8 @@ class Simulation {
 
   /// Answers `ctx.http()` for an origin such as "https://example.com".
   void serve(const std::string& origin, std::function<HttpResponse(const HttpRequest&)> handler);
+  /// The IP addresses that a host's name has from now on, for a confined controller's `ctx.http()`.
+  void resolve(const std::string& host, std::vector<std::string> addresses);
   /// Answers `ctx.blocking({name}, ...)` in place of the real call. Give fakes before run().
   void fake(const std::string& name, std::function<std::any(const Key&)> answer);
 

@@ -75,6 +75,7 @@ class World {
   bool managers_do_nothing = false;
   bool periodic_resync = true;
   std::map<std::string, std::function<HttpResponse(const HttpRequest&)>> services;
+  std::map<std::string, std::vector<std::string>> addresses_of_host;
   std::map<std::string, std::function<std::any(const Key&)>> fakes;
   std::shared_ptr<ShardLabels> shard_labels = std::make_shared<ShardLabels>();
 

@@ -3,6 +3,7 @@
 #include <troupe/actors/core/cluster/cluster.hpp>
 #include <troupe/base/log.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
+#include <troupe/runtime/confined_calls.hpp>
 #include <troupe/runtime/webhooks/endpoint.hpp>
 #include <troupe/runtime/webhooks/server.hpp>
 
@@ -14,7 +15,7 @@ class WebhookServer::Listener : public std::enable_shared_from_this<Listener> {
       : executor_(executor), options_(std::move(options)), network_(executor, options_.environment) {
     const auto client = std::make_shared<Client>(executor, network_.connect(options_.cluster), metrics,
                                                  ClientOptions{.host = host_of(options_.cluster.server)});
-    endpoint_ = webhook_endpoint(webhooks, client, metrics);
+    endpoint_ = refusing_confined_calls(webhook_endpoint(webhooks, client, metrics));
   }
 
   void start() {

@@ -17,7 +17,8 @@ struct View {
   bool live = false;
   /// Cache only what this label selector matches. A miss then proves nothing.
   std::string selector;
-  /// Cache only these dotted paths, such as "metadata.labels". Other changes wake nobody.
+  /// Cache only these dotted paths, such as "metadata.labels". Other changes wake nobody, unless one of the
+  /// paths is "metadata.resourceVersion". `load()` gives the rest.
   std::vector<std::string> projection;
   /// Cache only this namespace, whichever the family watches.
   std::string ns;
@@ -34,15 +35,25 @@ enum class Writes : std::uint8_t {
   update = 2,
   patch = 4,
   remove = 8,
+  all_but_status = 15,
   status = 16,
   all = 31,
-  token = 32  ///< Of a ServiceAccount: see request_token(). It is not part of `all`.
+  token = 32,  ///< Of a ServiceAccount: see request_token(). It is not part of `all`.
+  /// Changes the owners of an object that exists, as adopting it does. It adds `delete` to the role, which
+  /// OpenShift demands for that. It is not part of `all`.
+  owners = 64
 };
 
 constexpr Writes operator|(Writes left, Writes right) {
   return static_cast<Writes>(std::to_underlying(left) | std::to_underlying(right));
 }
 constexpr bool includes(Writes granted, Writes needed) { return (granted | needed) == granted; }
+
+/// What a confined controller may do beyond its object's namespace and those that accept it.
+struct Reach {
+  /// It may create Namespaces, which the object's namespace then reaches, and put Roles in them.
+  bool makes_namespaces = false;
+};
 
 namespace detail {
 /// All that one controller has declared about one kind.

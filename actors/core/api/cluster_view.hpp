@@ -107,6 +107,9 @@ class ClusterView {
   void for_each(const Kind& kind, const std::function<void(const Object&)>& visit, const Filter& filter = {});
   /// Those that the reconciled object controls.
   std::vector<Object> children(const Kind& kind);
+  /// As get(), but the whole of an object of which the cache holds a projection. That must name
+  /// "metadata.resourceVersion". It is fetched once for each version, and held while a reconciler loads it.
+  Task<std::optional<Object>> load(Kind kind, Name name);
   /// These ask the server, and subscribe to nothing.
   Task<std::optional<Object>> fetch(Kind kind, Name name);
   Task<std::vector<Object>> fetch_list(Kind kind, Filter filter = {});
@@ -124,6 +127,13 @@ class ClusterView {
   Task<> remove(Object target, Removal options = {});
   /// Of a kind that the controller `owns`, removes only an object that the reconciled one controls.
   Task<> remove(Kind kind, Name name, Removal options = {});
+
+  /// Whether objects in the namespace `from` may act in `to`: it is watched, and is the same, was made for
+  /// `from`, or is labelled to accept it. A subscribed read if the controller caches Namespaces' labels.
+  Task<bool> reaches(std::string from, std::string to);
+  /// Judges a request of a confined controller without sending it, and refuses it in the same way: with an
+  /// Event, a line in a dry run and ErrorKind::out_of_reach.
+  Task<> require_reach(Kind kind, Name name, Writes writes = Writes::none);
 
   /// Keeps the fields of the stored status that `Status` does not know.
   template <class Status>

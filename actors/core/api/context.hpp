@@ -152,6 +152,9 @@ class Context : public ClusterView {
   }
   /// Every shard, healthy or not, in order of name. A subscribed read.
   const std::vector<ShardInfo>& shards();
+  /// The Secret is labelled as a shard's, or holds a kubeconfig for one. It is never written to a shard. A
+  /// subscribed read.
+  bool is_shard_kubeconfig(const Object& secret);
   /// Hands over the last work for this key, such as a deletion. It is dropped once every shard has done it.
   template <class Work>
   void dispatch_last(const Channel<Work>& channel, std::type_identity_t<Work> work) {

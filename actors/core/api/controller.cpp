@@ -50,9 +50,14 @@ Controller& Controller::owns(const Kind& kind, View view, Writes writes) {
   return reads(kind, std::move(view)).writes(kind, writes);
 }
 
-Controller& Controller::dynamic() {
-  spec_.dynamic = true;
+Controller& Controller::confined(Reach reach) {
+  spec_.reach = reach;
   return *this;
+}
+
+Controller& Controller::dynamic(Reach reach) {
+  spec_.dynamic = true;
+  return confined(reach);
 }
 
 Controller& Controller::on_shards() {

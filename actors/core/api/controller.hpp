@@ -41,6 +41,7 @@ struct ControllerSpec {
   std::vector<Access> access;
   std::vector<Access> hub_access;
   bool dynamic = false;
+  std::optional<Reach> reach;  ///< Set if it is confined.
   std::vector<Mapping> mappings;
   std::vector<KeySource> sources;
   std::string finalizer;
@@ -63,9 +64,14 @@ class Controller {
   Controller& writes(const Kind& kind, Writes writes = Writes::all);
   /// Reads and writes; what it creates is controlled by the reconciled object, and wakes that when it
   /// changes.
-  Controller& owns(const Kind& kind, View view = {}, Writes writes = Writes::all);
-  /// May read and write kinds that users name at run time: live, with no watch and no generated rights.
-  Controller& dynamic();
+  Controller& owns(const Kind& kind, View view = {}, Writes writes = Writes::all_but_status);
+  /// Gives the author of a namespaced object no more than the `edit` role would: each request must stay in
+  /// the object's namespace or one that accepts it, and `http()` reaches no link-local address and no
+  /// listener of Troupe's. Anything else throws ErrorKind::out_of_reach. Reads from caches are not confined.
+  Controller& confined(Reach reach = {});
+  /// Confined, and may read and write kinds that users name at run time: live, with no watch and no generated
+  /// rights.
+  Controller& dynamic(Reach reach = {});
   /// Runs on every shard rather than on the hub.
   Controller& on_shards();
   Controller& reads_hub(const Kind& kind, View view = {});

@@ -15,6 +15,9 @@ namespace detail {
 /// under the same name and Lease. If it throws, that family fails. Once it has called `stand_by`, its waiting
 /// no longer keeps the process from being ready.
 using Preparation = std::function<Task<Family>(Client& hub, std::function<void()> stand_by)>;
+/// Throws if the family could not work on this cluster as it is set up. It may only read. A replica that
+/// waits for the Lease runs it now and then, and is not ready while it throws.
+using Preflight = std::function<Task<>(Client& hub)>;
 }  // namespace detail
 
 /// When a failed pass runs again: after `base`, doubling up to `max`.
@@ -39,7 +42,9 @@ struct FamilyOptions {
   std::vector<std::string> replaced_managers;
   /// By default the family's name. To replace a Go operator, use its Lease.
   std::string lease_name;
-  /// CRDs, by name, that are looked up before all else. The first that is missing fails the family at once.
+  /// If set, the Lease is there whatever `--leader-election-namespace` says.
+  std::string lease_namespace;
+  /// CRDs, by name, that are looked up before all else.
   std::vector<std::string> required_crds;
   /// None for those of `--watch-namespaces`, or else all.
   std::vector<std::string> namespaces;
@@ -61,6 +66,7 @@ struct FamilyOptions {
   std::function<void(const PassRecord&)> on_pass;
 
   detail::Preparation prepare;
+  detail::Preflight preflight;
 };
 
 /// Controllers that share a supervisor, a field manager and a Lease. Those of one kind run in the order

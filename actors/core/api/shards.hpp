@@ -88,6 +88,7 @@ struct ShardInfo {
   std::string name;
   StringMap labels;
   std::optional<UnknownLabels> unknown_labels;
+  std::string server;  ///< Its API server's scheme, host and port. Empty if that was never known.
 
   /// Empty if that depends on labels which are not known.
   std::optional<bool> matches(const Selector& selector) const {

@@ -7,9 +7,11 @@
 // while the server refuses the watch.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include <troupe/actors/core/cache/absences.hpp>
+#include <troupe/actors/core/cache/loaded_objects.hpp>
 #include <troupe/actors/core/cache/router.hpp>
 #include <troupe/actors/core/cache/store.hpp>
 #include <troupe/actors/core/cache/timeline.hpp>
@@ -30,6 +32,8 @@ struct CacheSpec {
 
   bool operator==(const CacheSpec&) const = default;
   bool filtered() const { return !selector.matches_everything() || !name.empty(); }
+  /// A change to a field that the projection drops wakes readers too.
+  bool follows_versions() const { return std::ranges::count(projection, "metadata.resourceVersion") > 0; }
 };
 
 enum class CacheState : std::uint8_t { syncing, synced, unserved };
@@ -49,6 +53,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
 
   const CacheSpec& spec() const { return spec_; }
   const Trim& trim() const { return trim_; }
+  LoadedObjects& loaded() { return loaded_; }
   Timeline& timeline() const { return *timeline_; }
   CacheState state(ReadSet* reader = nullptr) const;
   /// Throws ErrorKind::unserved, and then wakes the reader when the kind is back.
@@ -159,6 +164,7 @@ class Cache : public std::enable_shared_from_this<Cache> {
   const CacheSpec spec_;
   const Trim trim_;
   const std::shared_ptr<Timeline> timeline_;
+  LoadedObjects loaded_;
 
   mutable std::mutex mutex_;
   CacheState state_ = CacheState::syncing;

@@ -46,7 +46,9 @@ void Cache::put(const Key& key, const Object& after, const Subscriber* writer,
   } else {
     note_absence(key, Absence::Cause::deleted, before);
   }
-  if (before && after && same_content(before, after)) return;
+  if (before && after && same_content(before, after) &&
+      (!spec_.follows_versions() || before.resource_version() == after.resource_version()))
+    return;
 
   std::vector<Subscriber> spared;
   if (writer != nullptr) spared.push_back(*writer);

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <troupe/actors/core/fleet/board.hpp>
+#include <troupe/actors/core/fleet/shard_kubeconfig.hpp>
 
 namespace troupe {
 namespace {
@@ -155,7 +156,8 @@ std::shared_ptr<const std::vector<ShardInfo>> Board::shards(ReadSet& reader) {
   if (listing_) return listing_;
   std::vector<ShardInfo> all;
   all.reserve(shards_.size());
-  for (const auto& [name, shard] : shards_) all.push_back({name, shard.labels, shard.unknown_labels});
+  for (const auto& [name, shard] : shards_)
+    all.push_back({name, shard.labels, shard.unknown_labels, shard.server});
   return listing_ = std::make_shared<const std::vector<ShardInfo>>(std::move(all));
 }
 
@@ -221,6 +223,7 @@ void Board::join(const ShardEntry& shard, std::uint64_t shard_id) {
   member = {.id = shard_id,
             .labels = shard.labels,
             .unknown_labels = shard.unknown_labels,
+            .server = shard.config ? origin_of_server(shard.config->server) : member.server,
             .errors = member.errors};
   for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
     const auto earlier = entry->second.lots.extract(shard.name);

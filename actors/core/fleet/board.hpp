@@ -72,6 +72,7 @@ class Board {
     std::uint64_t id = 0;
     StringMap labels;
     std::optional<UnknownLabels> unknown_labels;
+    std::string server;
     OnWork on_work;
     std::optional<Error> problem;
     std::string warning;

@@ -25,12 +25,22 @@ ShardEntry entry_of(std::string_view name, const Object& secret, std::string_vie
   return entry;
 }
 
+/// A cluster's other Secrets have the same label, and one is called NAME-user-kubeconfig.
+bool is_cluster_api_kubeconfig(const Object& secret) {
+  const auto cluster = secret.label(cluster_api_label);
+  return cluster && secret.name() == fmt::format("{}-kubeconfig", *cluster);
+}
+
 View view_of(const ShardSecrets& secrets, std::string selector) {
   if (secrets.ns.empty()) throw Error("shards from Secrets need a namespace");
   return {.selector = std::move(selector), .ns = secrets.ns};
 }
 
 }  // namespace
+
+bool is_labelled_as_shard(const Object& secret) {
+  return secret.label(runtime_label) || is_cluster_api_kubeconfig(secret);
+}
 
 ShardSource kubeconfig_secrets(const ShardSecrets& secrets) {
   return {kinds::secret, view_of(secrets, fmt::format("{}=true", runtime_label)),
@@ -42,10 +52,8 @@ ShardSource kubeconfig_secrets(const ShardSecrets& secrets) {
 ShardSource cluster_api_secrets(const ShardSecrets& secrets) {
   return {kinds::secret, view_of(secrets, std::string(cluster_api_label)),
           [trusted = secrets.trusted](const Object& secret) -> std::optional<ShardEntry> {
-            // A cluster's other Secrets have the same label, and one is called NAME-user-kubeconfig.
-            const auto cluster = secret.label(cluster_api_label).value_or("");
-            if (secret.name() != fmt::format("{}-kubeconfig", cluster)) return std::nullopt;
-            return entry_of(cluster, secret, "value", trusted);
+            if (!is_cluster_api_kubeconfig(secret)) return std::nullopt;
+            return entry_of(secret.label(cluster_api_label).value_or(""), secret, "value", trusted);
           }};
 }
 

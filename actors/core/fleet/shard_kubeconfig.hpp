@@ -1,6 +1,8 @@
 #pragma once
 
 #include <troupe/k8s/auth/kubeconfig.hpp>
+#include <troupe/k8s/http/links.hpp>
+#include <troupe/k8s/objects/object.hpp>
 
 namespace troupe {
 
@@ -10,5 +12,13 @@ inline ClusterConfig parse_shard_kubeconfig(std::string_view text, const Kubecon
   config.max_reply_bytes = std::size_t{64} << 20;
   return config;
 }
+
+/// For comparing the `server` of two kubeconfigs, which need not name a scheme.
+inline std::string origin_of_server(const std::string& server) {
+  return origin_of(server.contains("://") ? server : "https://" + server);
+}
+
+/// As multicluster-runtime or Cluster API mark a kubeconfig, in any namespace.
+bool is_labelled_as_shard(const Object& secret);
 
 }  // namespace troupe

@@ -110,32 +110,6 @@ const std::function<std::any(const Key&)>* Context::fake_of(const std::string& n
   return fake == fakes.end() ? nullptr : &fake->second;
 }
 
-Task<HttpResponse> Context::http(std::string url, HttpRequest request, HttpOptions options) {
-  if (!url.starts_with("http://") && !url.starts_with("https://"))
-    throw Error("a URL must begin with http:// or https://");
-  url.resize(std::min(url.find('#'), url.size()));
-  const auto path = std::min(url.find_first_of("/?", url.find("://") + 3), url.size());
-  options.connection.server = url.substr(0, path);
-  request.target = (url[path] == '/' ? "" : "/") + url.substr(path);
-
-  // The rest of a URL may hold a key.
-  const auto name = request.method + " " + host_of(url);
-  const bool reads = request.method == "GET" || request.method == "HEAD";
-  if (!admit({name, options.changes_something.value_or(!reads)})) co_return HttpResponse();
-  try {
-    const auto transport = pass().family().connect(options.connection);
-    auto response = co_await wait_for<HttpResponse>(
-        [&](const Reply<HttpResponse>& reply) { return transport->send(std::move(request), reply); },
-        options.timeout);
-    // A real connection stops reading at the limit; a stand-in answers all at once.
-    if (const auto limit = options.connection.max_reply_bytes; response.body.size() > limit)
-      throw Error(ErrorKind::interrupted, fmt::format("the body is over the limit of {} bytes", limit));
-    co_return response;
-  } catch (const Error& error) {
-    throw error.during(name);
-  }
-}
-
 std::vector<ShardResult> Context::dispatch(const std::string& channel, detail::Parcel parcel, bool last) {
   return board_for(pass(), channel, parcel.type)
       .dispatch(channel, key(), parcel, last, origin_of_work(pass(), last), pass().reader());

@@ -5,6 +5,7 @@
 #include <troupe/actors/core/api/service_account_token.hpp>
 #include <troupe/actors/core/pass/bodies.hpp>
 #include <troupe/actors/core/pass/permission.hpp>
+#include <troupe/actors/core/pass/reach.hpp>
 #include <troupe/actors/core/pass/stamping.hpp>
 #include <troupe/actors/core/pass/writer.hpp>
 #include <troupe/k8s/client/managed_fields.hpp>
@@ -113,6 +114,8 @@ Task<Object> take_over_fields(detail::Pass& pass, const detail::Site& site, Obje
 // Nothing is stored, so no cache hears of it.
 Task<Object> issue_token(detail::Pass& pass, const detail::Site& site, Key account, Object request) {
   detail::require_write(pass, site, kinds::service_account, Writes::token);
+  if (site.confined)
+    co_await detail::require_reach(pass, site, kinds::service_account, account, Writes::token);
   const auto check_gate = [&] { pass.check_gate(); };
   check_gate();
   const auto description = fmt::format("create ServiceAccount {} token", account.str());

@@ -241,6 +241,7 @@ void Pass::drop_unasked_claims() {
 void Pass::conclude(Outcome outcome) {
   ended_ = true;
   drop_unasked_claims();
+  if (turn_.memory || !loaded_.empty()) memory().loaded = std::move(loaded_);
   if (come_back_ && outcome.type != Outcome::Type::again)
     outcome =
         after(outcome.type == Outcome::Type::after ? std::min(outcome.delay, *come_back_) : *come_back_);
@@ -258,6 +259,7 @@ void Pass::conclude(Outcome outcome) {
 void Pass::fail(const Error& error, PassResult result) {
   ended_ = true;
   error_ = error;
+  if (!loaded_.empty()) memory().loaded = std::move(loaded_);
   turn_.result = result;
   turn_.lost_a_race = is_race(error);
   // One copy that the shard keeps refusing must not keep the brake on for those whose originals are back.

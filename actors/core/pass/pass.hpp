@@ -16,6 +16,7 @@ struct Memory {
   std::map<std::size_t, Futile> futile_writes;                  ///< By a hash of their target.
   std::map<std::string, std::shared_ptr<Brake::Claim>> claims;  ///< By the copy's UID.
   std::set<std::string> warned_of;                              ///< Other hubs, and others' objects, by UID.
+  std::vector<LoadedObjects::Held> loaded;
   std::string last_generated_name;
   std::size_t last_dry_run = 0;  ///< A hash of what the last pass would have written.
 };
@@ -88,6 +89,8 @@ class Pass {
   /// Kept until a pass no longer asks for it.
   std::shared_ptr<Brake::Claim> claim(const Object& copy, std::string original);
   bool has_claim(const Object& copy) const;
+  /// Kept until a later pass ends without loading it.
+  void hold(LoadedObjects::Held whole) { loaded_.push_back(std::move(whole)); }
   void note_paced(std::size_t target) { paced_.push_back(target); }
   bool was_paced(std::size_t target) const;
 
@@ -142,6 +145,7 @@ class Pass {
   bool is_put_off_ = false;
   std::optional<Error> put_off_by_;
   std::set<std::string, std::less<>> claimed_;
+  std::vector<LoadedObjects::Held> loaded_;
   std::vector<std::size_t> paced_;
   std::vector<std::pair<Subject, std::vector<std::string>>> deletes_;
   std::map<std::string, Object> successors_;  ///< By UID and version.

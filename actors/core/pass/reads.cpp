@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <troupe/actors/core/pass/permission.hpp>
+#include <troupe/actors/core/pass/reach.hpp>
 
 namespace troupe {
 namespace {
@@ -74,9 +75,41 @@ std::vector<Object> ClusterView::children(const Kind& kind) {
   return owned;
 }
 
+Task<std::optional<Object>> ClusterView::load(Kind kind, Name name) {
+  auto cached = get(kind, name);
+  if (!cached || !cached->partial()) co_return cached;
+  Cache& cache = detail::cache_to_read(pass_, site_, kind);
+  if (!cache.spec().follows_versions()) {
+    throw Error(ErrorKind::terminal,
+                fmt::format(R"(to load a {}, add "metadata.resourceVersion" to its projection)", kind.name));
+  }
+  auto whole = cache.loaded().find(*cached);
+  if (!whole) {
+    // Reconcilers that share an object are woken together, and one request serves them all.
+    const Handle turn = co_await pass_.family().lock(fmt::format("load {}", cached->uid()));
+    whole = cache.loaded().find(*cached);
+    if (!whole) {
+      auto fetched = co_await fetch(kind, cached->key());
+      if (!fetched) co_return std::nullopt;
+      whole = cache.loaded().add(*cached, std::move(*fetched));
+    }
+  }
+  pass_.hold(whole);
+  co_return whole->object;
+}
+
+Task<bool> ClusterView::reaches(std::string from, std::string to) {
+  return detail::reaches(pass_, site_, std::move(from), std::move(to));
+}
+
+Task<> ClusterView::require_reach(Kind kind, Name name, Writes writes) {
+  return detail::require_reach(pass_, site_, std::move(kind), key_of(name), writes);
+}
+
 Task<std::optional<Object>> ClusterView::fetch(Kind kind, Name name) {
   detail::require_live_read(pass_, site_, kind);
   const auto key = key_of(name);
+  if (site_.confined) co_await detail::require_reach(pass_, site_, kind, key, Writes::none);
   pass_.record_read(kind, key.ns, key.name + " (live)");
   const auto object = co_await site_.cluster->client()->get(kind, key);
   if (!object) co_return std::nullopt;
@@ -85,10 +118,11 @@ Task<std::optional<Object>> ClusterView::fetch(Kind kind, Name name) {
 
 Task<std::vector<Object>> ClusterView::fetch_list(Kind kind, Filter filter) {
   detail::require_live_read(pass_, site_, kind);
-  pass_.record_read(kind, filter.ns.value_or(pass_.key().ns), listing(filter) + " (live)");
-  auto objects = co_await site_.cluster->client()->list({.kind = std::move(kind),
-                                                         .ns = filter.ns.value_or(pass_.key().ns),
-                                                         .label_selector = filter.selector.str()});
+  const auto ns = filter.ns.value_or(pass_.key().ns);
+  if (site_.confined) co_await detail::require_reach(pass_, site_, kind, {ns, ""}, Writes::none);
+  pass_.record_read(kind, ns, listing(filter) + " (live)");
+  auto objects = co_await site_.cluster->client()->list(
+      {.kind = std::move(kind), .ns = ns, .label_selector = filter.selector.str()});
   if (filter.owner_uid.empty()) co_return objects;
   std::erase_if(objects, [&](const Object& object) {
     return std::ranges::none_of(object.metadata()["ownerReferences"].elements(),

@@ -59,7 +59,8 @@ Workplace::Workplace(std::shared_ptr<FamilyState> family_state, const std::share
                           .metrics = family->hosted().metrics.at(spec.name),
                           .local = {.cluster = cluster,
                                     .bindings = bind_all(*family, *cluster, spec.access, spec),
-                                    .dynamic = spec.dynamic},
+                                    .dynamic = spec.dynamic,
+                                    .confined = spec.reach.has_value()},
                           .hub = {.cluster = family->hub(),
                                   .bindings = bind_all(*family, *family->hub(), spec.hub_access, spec),
                                   .is_hub_of_shard = true}};

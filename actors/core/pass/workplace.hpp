@@ -15,6 +15,7 @@ struct Site {
   std::shared_ptr<Cluster> cluster;
   std::vector<Binding> bindings;
   bool dynamic = false;
+  bool confined = false;
   bool is_hub_of_shard = false;
 
   const Binding* find(const Kind& kind) const;

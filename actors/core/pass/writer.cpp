@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
 #include <troupe/actors/core/pass/contest.hpp>
+#include <troupe/actors/core/pass/reach.hpp>
+#include <troupe/actors/core/pass/shard_kubeconfigs.hpp>
 #include <troupe/actors/core/pass/writer.hpp>
 
 namespace troupe::detail {
@@ -51,6 +53,8 @@ void PassWriter::subscribe(const Kind& kind, const Key& key) const {
 }
 
 Task<Object> PassWriter::send(Write write, Object base, Motive motive) const {
+  if (site_.confined) co_await confine(pass_, site_, write);
+  require_no_shard_kubeconfig(pass_, write);
   auto& pacer = pass_.workplace().pacer;
   auto& executor = pass_.host().executor;
   const auto target = paced_target(pass_, site_, write);

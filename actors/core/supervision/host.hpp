@@ -12,6 +12,9 @@
 
 namespace troupe {
 
+/// Marks the requests of confined controllers. Troupe's listeners refuse them, by whatever way they come.
+inline constexpr std::string_view confined_call_header = "Troupe-Confined";
+
 /// A change that a dry run would have made.
 struct RehearsedWrite {
   std::string cluster;
@@ -20,6 +23,7 @@ struct RehearsedWrite {
   Object before;
   Object after;
   std::string refusal;
+  bool is_out_of_reach = false;  ///< The refusal is Troupe's own.
 };
 
 /// What the families of one process share. A test gives its own executor, network and fakes.
@@ -31,6 +35,10 @@ struct Host {
   std::string identity = "troupe";
   bool dry_run = false;
   bool streaming_lists = false;
+  /// As `--allow-targets` gives them.
+  std::vector<std::string> allowed_targets;
+  /// Those of this process's listeners.
+  std::vector<int> own_ports;
   /// A test turns this off, so that a resync cannot make up for a lost wake-up.
   bool periodic_resync = true;
   /// Answer named blocking calls in place of the real ones.

@@ -21,6 +21,7 @@ class SlowServer final : public Transport, public Network, public std::enable_sh
   explicit SlowServer(Executor& executor) : server_(executor) {}
 
   std::shared_ptr<Transport> connect(const ClusterConfig& /*config*/) override { return shared_from_this(); }
+  Task<std::vector<std::string>> resolve(ClusterConfig /*config*/) override { co_return {}; }
   Handle send(HttpRequest request, OnResponse on_response) override {
     if (!request.target.contains("/slow/status"))
       return server_.send(std::move(request), std::move(on_response));

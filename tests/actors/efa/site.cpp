@@ -90,7 +90,6 @@ std::vector<Json> crds_with(const std::vector<Kind>& others) {
 Site::Site(Scenario& scenario, const std::vector<Json>& crds)
     : scenario(scenario), cluster(scenario.cluster()) {
   scenario.watch_all_namespaces();
-  scenario.use_generated_roles();
   for (const auto& kind : other_kinds) {
     const auto stand_in = stand_in_for(kind);
     const auto is_its = [&](const Json& crd) {

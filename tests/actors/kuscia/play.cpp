@@ -12,7 +12,6 @@ using namespace kuscia;
 testing::TestCluster& prepared(Scenario& scenario, const std::vector<Json>& crds) {
   scenario.install(crds);
   scenario.watch_all_namespaces();
-  scenario.use_generated_roles();
   return scenario.cluster();
 }
 

@@ -28,7 +28,6 @@ World::World(Scenario& scenario, const std::vector<Json>& crds)
   static const auto ours = kuscia::crds();
   scenario.install(crds.empty() ? ours : crds);
   scenario.watch_all_namespaces();
-  scenario.use_generated_roles();
   if (real) clear();
   add_namespace("cross-domain");
   add_domain("master");

@@ -109,7 +109,6 @@ Lines names_in(JsonView list, std::string_view field) {
 Serving::Serving(Scenario& scenario, const std::vector<Json>& crds)
     : scenario(scenario), cluster(scenario.cluster()) {
   scenario.install(crds);
-  scenario.use_generated_roles();
   for (const auto& leftover : cluster.list(cluster_runtime_kind, ""))
     cluster.remove(cluster_runtime_kind, leftover.key());
   std::string etcd = "http://etcd.test:2379";

@@ -81,7 +81,6 @@ CLUSTER_SCENARIO("Deleting the hub's namespace removes no copy") {
 CLUSTER_SCENARIO(
     "More orphans than the limit trip the brake, which outlasts a restart until it is released") {
   Fleet fleet(scenario);
-  scenario.use_generated_roles();
   fleet.options.prune_limit = 3;
   fleet.options.prune_grace = 2s;
   create_templates(fleet.hub, 4);
@@ -320,7 +319,6 @@ SIMULATED_SCENARIO("A halted change stays halted while the canary's file is away
 
 CLUSTER_SCENARIO("A copy's deletion is logged with its cause, and recorded on the original") {
   const Fleet fleet(scenario);
-  scenario.use_generated_roles();
   fleet.converge();
   remove(fleet.hub, template_kind, "t");
   const auto expected = "Normal Deleted: Deleted NexusAlgorithmTemplate " + scenario.ns() +

@@ -111,7 +111,6 @@ TEST_CASE("A shard that is taken for the hub sends nothing on and prunes nothing
 
 CLUSTER_SCENARIO("With namespaced Roles, copies without a stamp get one in place, in one write each") {
   const Fleet fleet(scenario);
-  scenario.use_generated_roles();
   fleet.converge();
   scenario.stop();
   const auto before = edit(fleet.a, template_kind, "t", "metadata: {annotations: null}");

@@ -58,7 +58,7 @@ Lab::Lab(Scenario& scenario, const optimize::Options& options)
       kubelet(cluster, dynamic_cast<RealScenario*>(&scenario) == nullptr) {
   static const auto crds = optimize::crds();
   scenario.install(crds);
-  scenario.use_generated_roles(R"([{apiGroups: ["", apps, lab.example.com], verbs: [get, list, patch],
+  scenario.grant(R"([{apiGroups: ["", apps, lab.example.com], verbs: [get, list, patch],
     resources: [configmaps, deployments, knobs, services]}])");
   start(options);
 }

@@ -5,9 +5,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <troupe/base/yaml.hpp>
 #include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
-#include <troupe/k8s/client/client.hpp>
+#include <troupe/k8s/client/access_review.hpp>
+#include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/runtime/rbac.hpp>
 
 #include "tests/support/eventually.hpp"
@@ -102,6 +104,25 @@ void await_policy(const ControlPlane& plane, const std::string& name, bool in_fo
     throw Error("the change to the policy " + name + " has no effect");
 }
 
+Json rbac_document(const std::string& kind, const std::string& name, const std::string& ns) {
+  Json metadata{{"name", name}};
+  if (!kind.starts_with("Cluster")) metadata["namespace"] = ns;
+  return {{"apiVersion", "rbac.authorization.k8s.io/v1"}, {"kind", kind}, {"metadata", metadata}};
+}
+
+Json role(const std::string& kind, const std::string& name, const std::string& ns, std::string_view rules) {
+  auto document = rbac_document(kind, name, ns);
+  document["rules"] = parse_yaml(rules);
+  return document;
+}
+
+Json binding(const std::string& kind, const std::string& name, const std::string& ns) {
+  auto document = rbac_document(kind + "Binding", name, ns);
+  document["roleRef"] = {{"apiGroup", "rbac.authorization.k8s.io"}, {"kind", kind}, {"name", name}};
+  document["subjects"] = Json::array({{{"kind", "ServiceAccount"}, {"name", "manager"}, {"namespace", ns}}});
+  return document;
+}
+
 std::string new_namespace_name() {
   static int count = 0;
   return fmt::format("scenario-{}", ++count);
@@ -134,15 +155,29 @@ RealScenario::Borrowed& RealScenario::borrow(const std::string& name) {
   if (const auto known = clusters_.find(name); known != clusters_.end()) return known->second;
   auto& plane = ControlPlane::shared(static_cast<int>(clusters_.size()));
   if (installed_on(plane).kind_of_plural.empty()) learn_kinds(plane);
-  const auto transport =
-      LiveNetwork(test_thread_, {})
-          .connect({.server = plane.server(), .token = plane.token(), .ca_file = plane.ca_file()});
-  testing::TestCluster hands(
-      std::make_shared<Client>(test_thread_, transport, Metrics(), ClientOptions{.user_agent = test_agent}),
-      [this](Task<> task) { run(test_thread_, std::move(task)); });
+  const auto client = client_with(plane, plane.token());
+  testing::TestCluster hands(client, [this](Task<> task) { run(test_thread_, std::move(task)); });
   hands.use_namespace(ns_);
-  return clusters_.emplace(name, Borrowed{plane, std::move(hands), plane.token(), plane.audit_mark()})
-      .first->second;
+  hands.apply_yaml(fmt::format(
+      "{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: manager, namespace: {}}}}}", ns_));
+  const auto issued = run(test_thread_, client->write({.verb = Verb::create,
+                                                       .kind = kinds::service_account,
+                                                       .key = {ns_, "manager"},
+                                                       .body = R"({"spec":{}})",
+                                                       .subresource = "token"}));
+  auto& borrowed = clusters_
+                       .emplace(name, Borrowed{plane, std::move(hands), issued["status"]["token"].string(),
+                                               plane.audit_mark()})
+                       .first->second;
+  if (!launched_.empty()) bind_generated_roles(name, borrowed);
+  return borrowed;
+}
+
+std::shared_ptr<Client> RealScenario::client_with(const ControlPlane& plane, const std::string& token) {
+  const auto transport = LiveNetwork(test_thread_, {})
+                             .connect({.server = plane.server(), .token = token, .ca_file = plane.ca_file()});
+  return std::make_shared<Client>(test_thread_, transport, Metrics(),
+                                  ClientOptions{.user_agent = test_agent});
 }
 
 void RealScenario::install(const std::vector<Json>& crds, const std::string& cluster) {
@@ -186,24 +221,22 @@ void RealScenario::allow_all() {
 
 void RealScenario::limit_rights(const std::string& cluster, std::string_view rules) {
   auto& borrowed = borrow(cluster);
-  borrowed.hands.apply_yaml(fmt::format(R"(
-apiVersion: v1
-kind: ServiceAccount
-metadata: {{name: manager, namespace: {1}}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata: {{name: manager, namespace: {1}}}
-rules: {0}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {{name: manager, namespace: {1}}}
-roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: Role, name: manager}}
-subjects: [{{kind: ServiceAccount, name: manager, namespace: {1}}}]
-)",
-                                        rules, ns_));
-  borrowed.token = trim(kubectl(borrowed.plane, {"create", "token", "manager", "--namespace", ns_}));
+  borrowed.has_hand_made_role = true;
+  bind(borrowed, {role("Role", "manager", ns_, rules), binding("Role", "manager", ns_)});
+}
+
+// The authoriser learns of roles a moment after they are stored, so the last of them is asked about.
+void RealScenario::bind(Borrowed& borrowed, std::vector<Json> roles) {
+  if (roles == borrowed.roles) return;
+  borrowed.roles = roles;
+  static int count = 0;
+  const auto mark = fmt::format("mark-{}", ++count);
+  const auto rules = fmt::format("[{{apiGroups: [test], resources: [{}], verbs: [get]}}]", mark);
+  roles.insert(roles.end(), {role("Role", "mark", ns_, rules), binding("Role", "mark", ns_)});
+  for (const auto& document : roles) borrowed.hands.apply(document);
+  const auto client = client_with(borrowed.plane, borrowed.token);
+  const auto is_in_force = [&] { return run(test_thread_, may(*client, {"get", "test", mark, ns_})); };
+  if (!test::eventually(is_in_force, allowance_for_load)) throw Error("the roles have no effect");
 }
 
 std::string RealScenario::kubeconfig(const std::string& cluster) {
@@ -223,24 +256,32 @@ std::string RealScenario::serve(std::function<HttpResponse(const HttpRequest&)> 
   return services_.emplace_back(test_thread_, HttpServerOptions(), std::move(answer)).url();
 }
 
-void RealScenario::bind_generated_roles(const std::vector<Family>& families) {
+void RealScenario::bind_generated_roles(const std::string& name, Borrowed& borrowed) {
+  if (borrowed.has_hand_made_role || borrowed.frozen || borrowed.down) return;
   RunOptions run;
   run.watch_namespaces = watched_namespaces();
+  const RbacOptions options{.service_account = ns_ + "/manager", .prefix = ns_, .shard = name != hub_name};
   std::vector<Json> roles;
-  for (const auto& family : families) {
-    for (auto& role : rbac_for(family, run, {.service_account = ns_ + "/manager", .prefix = ns_}))
-      roles.push_back(std::move(role));
+  for (const auto& family : launched_)
+    std::ranges::move(rbac_for(family, run, options), std::back_inserter(roles));
+  if (name == hub_name) {
+    roles.insert(roles.end(), {role("Role", "granted", ns_, granted_rules()), binding("Role", "granted", ns_),
+                               role("ClusterRole", ns_, ns_, rules_granted_everywhere()),
+                               binding("ClusterRole", ns_, ns_)});
   }
-  if (roles == roles_) return;
-  roles_ = std::move(roles);
-  for (const auto& role : roles_) cluster(hub_name).apply(role);
-  // Stored last, so that the authoriser has had as long to learn of the others.
-  limit_rights(hub_name, *granted_rules());
+  for (const auto& document : roles) {
+    const auto ns = document.at("metadata").value("namespace", ns_);
+    if (ns != ns_ && !borrowed.hands.get(kinds::namespace_, {.name = ns}))
+      borrowed.hands.create(Json{{"apiVersion", "v1"}, {"kind", "Namespace"}, {"metadata", {{"name", ns}}}});
+  }
+  bind(borrowed, std::move(roles));
 }
 
 void RealScenario::launch(const std::vector<Family>& families) {
-  if (granted_rules()) bind_generated_roles(families);
+  launched_ = families;
+  for (auto& [name, borrowed] : clusters_) bind_generated_roles(name, borrowed);
   host_ = std::make_shared<Host>(scheduler_, std::make_shared<LiveNetwork>(scheduler_, StringMap()));
+  host_->allowed_targets = allowed_targets();
   manager_ = std::make_unique<Manager>(
       host_, families,
       ManagerOptions{.hub = parse_kubeconfig(kubeconfig(hub_name), {}), .namespaces = watched_namespaces()});
@@ -288,7 +329,7 @@ std::vector<AuditEntry> RealScenario::Borrowed::writes() const {
   auto entries = plane.audit_since(audit_mark);
   std::erase_if(entries, [](const AuditEntry& entry) {
     return entry.user_agent.starts_with(test_agent) || entry.user_agent.starts_with("kubectl") ||
-           entry.resource == "leases";
+           entry.resource == "leases" || entry.resource == "selfsubjectaccessreviews";
   });
   return entries;
 }

@@ -20,8 +20,8 @@ class RealScenario final : public Scenario {
   RealScenario();
   ~RealScenario() override;
 
-  /// From now on, start() and kubeconfig() have only these rights on that cluster: the `rules` of a Role in
-  /// the scenario's namespace, as YAML.
+  /// Before start(): the manager gets no generated roles on that cluster, but these `rules` of a Role in the
+  /// scenario's namespace, as YAML.
   void limit_rights(const std::string& cluster, std::string_view rules);
 
   std::string ns() const override { return ns_; }
@@ -54,6 +54,8 @@ class RealScenario final : public Scenario {
     std::string token;  ///< The manager's.
     std::int64_t audit_mark = 0;
     std::size_t writes_taken = 0;
+    std::vector<Json> roles;
+    bool has_hand_made_role = false;
     bool frozen = false;
     bool down = false;
 
@@ -62,12 +64,14 @@ class RealScenario final : public Scenario {
   };
 
   void launch(const std::vector<Family>& families) override;
-  void bind_generated_roles(const std::vector<Family>& families);
+  void bind_generated_roles(const std::string& name, Borrowed& borrowed);
+  void bind(Borrowed& borrowed, std::vector<Json> roles);
+  std::shared_ptr<Client> client_with(const ControlPlane& plane, const std::string& token);
   Borrowed& borrow(const std::string& name);
 
   std::string ns_;
   Lines policies_;
-  std::vector<Json> roles_;
+  std::vector<Family> launched_;
   mutable std::mutex logs_mutex_;
   std::string logs_;
   Handle log_redirect_;

@@ -73,10 +73,15 @@ class Scenario {
   const TempDir& folder() const { return folder_; }
 
   /// For managers started from now on. On a real cluster they then see what other scenarios have left.
-  void watch_all_namespaces() { all_namespaces_ = true; }
-  /// On a real hub, managers started from now on have only the roles that `troupe rbac` prints for their
-  /// families, and `granted`: the rules, as YAML, that a user adds in the scenario's namespace.
-  void use_generated_roles(std::string granted = "[]") { granted_ = std::move(granted); }
+  void watch_all_namespaces() { watch_namespaces({}); }
+  /// On real clusters a manager has only the roles that `troupe rbac` prints for its families. This gives
+  /// those started from now on the rules, as YAML, that a user adds in the scenario's namespace on the hub.
+  void grant(std::string rules) { granted_ = std::move(rules); }
+  /// The same, for rules that an administrator adds for the whole hub.
+  void grant_everywhere(std::string rules) { granted_everywhere_ = std::move(rules); }
+  /// As `--watch-namespaces`, in place of the scenario's own, and as `--allow-targets`.
+  void watch_namespaces(Lines namespaces) { watched_ = std::move(namespaces); }
+  void allow_targets(Lines targets) { allowed_targets_ = std::move(targets); }
   /// Runs a manager against the hub, after stopping the one that runs.
   void start(std::vector<Family> families);
   /// As SIGTERM does; returns once it has ended.
@@ -108,16 +113,20 @@ class Scenario {
   static inline const std::string hub_name = "hub";
 
  protected:
-  Lines watched_namespaces() const { return all_namespaces_ ? Lines() : Lines{ns()}; }
-  const std::optional<std::string>& granted_rules() const { return granted_; }
+  Lines watched_namespaces() const { return watched_.value_or(Lines{ns()}); }
+  const Lines& allowed_targets() const { return allowed_targets_; }
+  const std::string& granted_rules() const { return granted_; }
+  const std::string& rules_granted_everywhere() const { return granted_everywhere_; }
 
  private:
   virtual void launch(const std::vector<Family>& families) = 0;
 
   TempDir folder_;
   std::vector<Family> families_;
-  bool all_namespaces_ = false;
-  std::optional<std::string> granted_;
+  std::optional<Lines> watched_;
+  Lines allowed_targets_;
+  std::string granted_ = "[]";
+  std::string granted_everywhere_ = "[]";
 };
 
 /// Settles once the body has returned, so every scenario also looks for lost wake-ups.

@@ -83,7 +83,9 @@ class SimulatedScenario final : public Scenario {
 
  private:
   void launch(const std::vector<Family>& families) override {
-    manager_ = &sim_.run(families, {.cluster = hub_name, .namespaces = watched_namespaces()});
+    manager_ = &sim_.run(
+        families,
+        {.cluster = hub_name, .namespaces = watched_namespaces(), .allow_targets = allowed_targets()});
   }
 
   testing::Simulation sim_;

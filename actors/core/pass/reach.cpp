@@ -1,0 +1,180 @@
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include <troupe/actors/core/pass/reach.hpp>
+#include <troupe/k8s/objects/builtin.hpp>
+#include <troupe/k8s/objects/names.hpp>
+
+namespace troupe::detail {
+namespace {
+
+bool is_rbac(const Kind& kind) { return kind.group() == "rbac.authorization.k8s.io"; }
+
+/// Such as "Node" or "StorageClass.storage.k8s.io".
+std::string qualified(const Kind& kind) {
+  return kind.group().empty() ? kind.name : fmt::format("{}.{}", kind.name, kind.group());
+}
+
+/// Of the built-in kinds. For a custom one, granting the controller the right is the administrator's consent.
+bool is_beyond_edit(const Kind& kind, Writes writes) {
+  constexpr std::array<std::string_view, 4> hidden{
+      "PodTemplate", "Binding", "CSIStorageCapacity.storage.k8s.io", "LeaseCandidate.coordination.k8s.io"};
+  constexpr std::array<std::string_view, 5> read_only{"ResourceQuota", "LimitRange", "Endpoints",
+                                                      "EndpointSlice.discovery.k8s.io",
+                                                      "ControllerRevision.apps"};
+  const auto name = qualified(kind);
+  if (is_rbac(kind) || std::ranges::count(hidden, name) > 0) return true;
+  const bool is_built_in = !kind.group().contains('.') || kind.group().ends_with(".k8s.io");
+  return writes != Writes::none &&
+         (std::ranges::count(read_only, name) > 0 || (is_built_in && includes(writes, Writes::status)));
+}
+
+bool is_listed(const Pass& pass, const Kind& kind, const std::string& name) {
+  const auto whole_kind = qualified(kind);
+  return std::ranges::any_of(pass.host().allowed_targets, [&](const std::string& target) {
+    return target == whole_kind || (!name.empty() && target == whole_kind + "/" + name);
+  });
+}
+
+bool is_watched(const Pass& pass, const std::string& ns) {
+  const auto& watched = pass.family().options().namespaces;
+  return watched.empty() || std::ranges::count(watched, ns) > 0;
+}
+
+bool holds_all_labels(const CacheSpec& spec) {
+  return !spec.filtered() && (spec.projection.empty() || std::ranges::any_of(spec.projection, [](auto& path) {
+                                return path == "metadata" || path == "metadata.labels";
+                              }));
+}
+
+/// Empty if it is absent or may not be read: either way it has invited nobody.
+Task<Object> namespace_named(Pass& pass, const Site& site, std::string name) {
+  if (!is_dns_label(name)) co_return {};
+  const auto* binding = site.find(kinds::namespace_);
+  if (binding != nullptr && binding->cache && holds_all_labels(binding->cache->spec()))
+    co_return binding->cache->get({.name = name}, pass.reader());
+  const auto found = co_await attempt(site.cluster->client()->get(kinds::namespace_, {.name = name}));
+  if (!found && found.error().status().reason != "Forbidden") throw Error(found.error());
+  co_return found ? found->value_or(Object()) : Object();
+}
+
+/// A namespace that was made for another acts as that one.
+Task<std::string> home_of(Pass& pass, const Site& site, std::string ns) {
+  const auto own = co_await namespace_named(pass, site, ns);
+  co_return std::string(own.label(made_for_label).value_or(ns));
+}
+
+Task<bool> was_made_for_author(Pass& pass, const Site& site, std::string ns) {
+  const auto target = co_await namespace_named(pass, site, std::move(ns));
+  const auto maker = target.label(made_for_label);
+  co_return maker && *maker == co_await home_of(pass, site, pass.key().ns);
+}
+
+std::string not_watched(const std::string& ns) {
+  return fmt::format("the namespace {:?} is not one of --watch-namespaces", ns);
+}
+
+std::string not_accepted(const Pass& pass, const std::string& ns) {
+  if (!is_watched(pass, ns)) return not_watched(ns);
+  return fmt::format("the namespace {} has not accepted {}: its owner can give it the label {}{}=true", ns,
+                     pass.key().ns, accept_label_prefix, pass.key().ns);
+}
+
+std::string not_listed(const Kind& kind, std::string_view what) {
+  return fmt::format("it is {}: an administrator can add {} to --allow-targets", what, qualified(kind));
+}
+
+/// Empty if it is allowed.
+Task<std::string> objection_to_namespace(Pass& pass, const Site& site, std::string name, Writes writes) {
+  if (!is_watched(pass, name)) co_return not_watched(name);
+  if (writes == Writes::none && !name.empty())
+    co_return co_await reaches(pass, site, pass.key().ns, name) ? "" : not_accepted(pass, name);
+  if (pass.controller().spec.reach.value_or(Reach()).makes_namespaces &&
+      (writes == Writes::create || co_await was_made_for_author(pass, site, name)))
+    co_return "";
+  co_return not_listed(kinds::namespace_, "cluster-scoped");
+}
+
+Task<std::string> objection(Pass& pass, const Site& site, Kind kind, Key key, bool namespaced,
+                            Writes writes) {
+  const auto& author = pass.key().ns;
+  if (namespaced && !is_watched(pass, key.ns)) co_return not_watched(key.ns);
+  // Only an administrator can write a cluster-scoped object.
+  if (author.empty()) co_return "";
+  const bool listed = is_listed(pass, kind, key.name);
+  if (!namespaced && listed) co_return "";
+  if (kind == kinds::namespace_) co_return co_await objection_to_namespace(pass, site, key.name, writes);
+  if (!namespaced) co_return not_listed(kind, "cluster-scoped");
+  if (key.ns.empty()) co_return "it spans all namespaces";
+  if (!co_await reaches(pass, site, author, key.ns)) co_return not_accepted(pass, key.ns);
+  if (listed || !is_beyond_edit(kind, writes)) co_return "";
+  if (pass.controller().spec.reach.value_or(Reach()).makes_namespaces &&
+      co_await was_made_for_author(pass, site, key.ns))
+    co_return "";
+  co_return not_listed(kind, "beyond the edit role");
+}
+
+std::string_view verb_of(Writes writes, const Key& key) {
+  if (writes == Writes::none) return key.name.empty() ? "list" : "read";
+  if (writes == Writes::create) return "create";
+  return writes == Writes::remove ? "delete" : "change";
+}
+
+Writes writes_of(const Write& write) {
+  if (write.subresource == "status") return Writes::status;
+  if (write.verb == Verb::create) return Writes::create;
+  return write.verb == Verb::remove ? Writes::remove : Writes::patch;
+}
+
+}  // namespace
+
+Task<bool> reaches(Pass& pass, const Site& site, std::string from, std::string to) {
+  if (!is_watched(pass, to)) co_return false;
+  if (from == to) co_return true;
+  const auto target = co_await namespace_named(pass, site, to);
+  const auto invites = [&](const std::string& guest) {
+    return guest == to || target.label(made_for_label) == guest ||
+           target.label(std::string(accept_label_prefix) + guest) == "true";
+  };
+  co_return invites(from) || invites(co_await home_of(pass, site, from));
+}
+
+void refuse_out_of_reach(Pass& pass, const Site& site, const std::string& request, const std::string& why) {
+  const auto text = fmt::format("refused to {}: {}", request, why);
+  if (const auto& kind = pass.controller().spec.kind; kind || pass.assignment()) {
+    const auto subject = pass.subject(kind.value_or(Kind()), pass.key());
+    pass.record_event(subject, EventType::warning, "OutOfReach", text,
+                      std::string(truncate_utf8(request, 128)));
+  }
+  if (const Host& host = pass.host(); host.dry_run && host.on_dry_run) {
+    host.on_dry_run(
+        {.cluster = site.cluster->name(),
+         .description = fmt::format("refuse to {} for {} {}", request,
+                                    pass.controller().spec.kind.value_or(Kind()).name, pass.key().str()),
+         .refusal = why,
+         .is_out_of_reach = true});
+  }
+  throw Error(ErrorKind::out_of_reach, text);
+}
+
+Task<> require_reach(Pass& pass, const Site& site, Kind kind, Key key, Writes writes) {
+  if (kind == pass.controller().spec.kind && key == pass.key()) co_return;
+  const auto resource = co_await site.cluster->client()->discovery().resolve(kind);
+  if (!resource->namespaced) key.ns.clear();
+  const auto why = co_await objection(pass, site, kind, key, resource->namespaced, writes);
+  if (!why.empty())
+    refuse_out_of_reach(pass, site, fmt::format("{} {} {}", verb_of(writes, key), kind.name, key.str()), why);
+}
+
+Task<> confine(Pass& pass, const Site& site, Write& write) {
+  co_await require_reach(pass, site, write.kind, write.key, writes_of(write));
+  if (write.kind != kinds::namespace_ || write.verb != Verb::create || pass.key().ns.empty()) co_return;
+  auto made = parse_json(write.body);
+  made["metadata"]["labels"][made_for_label] = co_await home_of(pass, site, pass.key().ns);
+  write.body = to_text(made);
+}
+
+}  // namespace troupe::detail
