@@ -57,6 +57,7 @@ int Program::run(std::vector<std::string> arguments) {
       return 0;
     }
     options_.validate();
+    describing_shard_ = rbac.shard;
     if (describing_) options_.log_level = "off";  // Logs share standard output with the YAML.
     configure_logs(options_);
     report_fatal_signals();

@@ -21,6 +21,8 @@ class Program {
   Webhooks& webhooks() { return webhooks_; }
   /// In a `make`: the family is only to be described, so it must not need its files or a cluster.
   bool describing() const { return describing_; }
+  /// In a `make`: what is to be described is the roles for a shard.
+  bool describing_shard() const { return describing_shard_; }
   /// In a `make`: there is no other family, so this one may give its own defaults to `options()`.
   bool runs_one_family() const { return makers_.size() == 1; }
 
@@ -36,6 +38,7 @@ class Program {
   Webhooks webhooks_;
   std::vector<std::function<Family()>> makers_;
   bool describing_ = false;
+  bool describing_shard_ = false;
 };
 
 /// The whole of `main` for one family with no settings of its own.

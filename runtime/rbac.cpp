@@ -87,7 +87,7 @@ class RoleRules {
         add(events, served(access.kind).namespaced ? access.view.ns : "default");
     }
     // Their labels say who may reach into them. A Role may grant this, for its own namespace.
-    if (spec.reach) add({"", {"namespaces"}, {"get"}});
+    if (spec.reach) add(Right{"", {"namespaces"}, {"get"}});
     if (!spec.kind) return;
     const auto [plural, namespaced, has_status] = served(*spec.kind);
     // Where OwnerReferencesPermissionEnforcement is on, as in OpenShift, blockOwnerDeletion needs this.

@@ -21,6 +21,12 @@ void check_target(const std::string& target) {
   }
 }
 
+void check_service(const std::string& service) {
+  const auto parts = split(service, '/');
+  if (!service.empty() && (parts.size() != 2 || !is_dns_label(parts[0]) || !is_dns_label(parts[1])))
+    throw Error("expected NAMESPACE/NAME");
+}
+
 void check_address(const std::string& address) {
   if (address == "0") return;
   const auto colon = address.rfind(':');
@@ -73,6 +79,10 @@ void RunOptions::declare(Settings& settings) {
   settings.add("log-format", log_format, "How log lines look").one_of({"text", "json"});
   settings.add("metrics-bind-address", metrics_bind_address, "Where to serve /metrics; 0 for nowhere")
       .check(check_address);
+  settings.add("metrics-secure", metrics_secure,
+               "Serve metrics over TLS, and only to those whom the cluster allows to get /metrics");
+  settings.add("metrics-cert-dir", metrics_cert_dir,
+               "The folder with their tls.crt and tls.key; else the certificate is self-signed");
   settings
       .add("health-probe-bind-address", health_probe_bind_address,
            "Where to serve /healthz and /readyz; 0 for nowhere")
@@ -83,6 +93,12 @@ void RunOptions::declare(Settings& settings) {
       .check(check_address);
   settings.add("webhook-cert-dir", webhook_cert_dir,
                "The folder with their tls.crt and tls.key; else TMPDIR/k8s-webhook-server/serving-certs");
+  settings
+      .add("webhook-service", webhook_service,
+           "NAMESPACE/NAME of the webhooks' Service; the manager then makes and renews their certificate")
+      .check(check_service);
+  settings.add("webhook-configurations", webhook_configurations,
+               "The validating or mutating webhook configurations that are given that certificate's CA");
   settings
       .add("admin-bind-address", admin_bind_address,
            "Where to serve the status page, `troupe status` and `troupe why`; 0 for nowhere")
@@ -97,6 +113,16 @@ void RunOptions::declare(Settings& settings) {
 
 void RunOptions::validate() const {
   if (once && !dry_run) throw Error(ErrorKind::usage, "--once needs --dry-run");
+  if (!webhook_configurations.empty() && webhook_service.empty())
+    throw Error(ErrorKind::usage, "--webhook-configurations needs --webhook-service");
+  if (!webhook_service.empty() && !webhook_cert_dir.empty())
+    throw Error(ErrorKind::usage,
+                "--webhook-service and --webhook-cert-dir each give the certificate: choose one");
+  if (!metrics_cert_dir.empty() && !metrics_secure)
+    throw Error(ErrorKind::usage, "--metrics-cert-dir needs --metrics-secure");
+  if (metrics_secure && metrics_bind_address == health_probe_bind_address && metrics_bind_address != "0" &&
+      !metrics_bind_address.ends_with(":0"))
+    throw Error(ErrorKind::usage, "with --metrics-secure, probes and metrics need an address each");
   if (!leader_elect) return;
   if (renew_deadline >= lease_duration) {
     throw Error(ErrorKind::usage,

@@ -69,6 +69,7 @@ struct Access {
 }  // namespace detail
 
 /// A kind of someone else's whose RBAC rule cannot be guessed: it is cluster-scoped, or has an odd plural.
+/// For a kind that the family has a CRD of, it gives a further plural under which others' CRDs serve it.
 struct ForeignKind {
   Kind kind;
   std::string plural;
