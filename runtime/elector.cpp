@@ -34,6 +34,12 @@ Task<Result<T>> attempt_within(Duration limit, Task<T> task) {
   }
 }
 
+/// Such as for want of a right or of the namespace, as opposed to a race or a busy server.
+bool is_refusal(const Error& error) {
+  const int code = error.status().code;
+  return code >= 400 && code < 500 && code != 409 && code != 429;
+}
+
 }  // namespace
 
 void LeaseOptions::validate() const {
@@ -162,7 +168,7 @@ Elector::Elector(std::shared_ptr<Client> client, LeaseOptions options, Metrics m
 
 Elector::~Elector() = default;
 
-Task<Instant> Elector::acquire() {
+Task<Instant> Elector::acquire(std::function<void(const std::optional<Error>&)> on_wait) {
   State& state = *state_;
   const auto period = state.options.retry_period;
   for (;;) {
@@ -170,6 +176,8 @@ Task<Instant> Elector::acquire() {
     if (taken && *taken && state.now() < state.valid_until) break;
     // Losing the race to another candidate is routine.
     if (!taken && taken.error().status().code != 409) state.report("cannot acquire the Lease", taken.error());
+    if (on_wait && taken && !*taken) on_wait(std::nullopt);
+    if (on_wait && !taken && is_refusal(taken.error())) on_wait(taken.error());
     // Within the period, where client-go waits up to 2.2 of them, so that it bounds a fail-over.
     co_await sleep_for(state.client->executor().between(period * 3 / 4, period * 19 / 20));
   }

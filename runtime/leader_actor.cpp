@@ -3,6 +3,7 @@
 #include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/runtime/leader_actor.hpp>
 #include <troupe/runtime/server_readiness.hpp>
+#include <troupe/runtime/standby_check.hpp>
 
 namespace troupe {
 namespace {
@@ -14,6 +15,10 @@ constexpr Duration longest_retry = 5s;
 // A CRD that was applied together with the manager takes a moment to be served.
 constexpr Duration wait_for_crds = 3s;
 constexpr Duration crd_poll = 1s;
+constexpr Duration start_retry = 3s;
+// A review is a request for each right, so a standby that has passed one waits long for the next.
+constexpr Duration recheck_when_fit = 5min;
+constexpr Duration recheck_when_unfit = 5s;
 
 std::set<Kind> required_kinds(const Family& family) {
   std::set<Kind> kinds;
@@ -95,19 +100,19 @@ Task<> LeaderActor::prepare() {
   const auto preparation = family_->family.options().prepare;  // A copy, since `family_` is replaced.
   if (!preparation) co_return;
   co_await await_server_readiness(*hub_->client());
-  auto family = co_await preparation(*hub_->client(), [this] { publish(standing_by); });
+  const Handle end_of_wait([this] { standby_check_.cancel(); });
+  auto family = co_await preparation(*hub_->client(), [this] { stand_by(); });
+  family.options().prepare = nullptr;
   if (family.options().namespaces.empty()) family.options().namespaces = family_->family.options().namespaces;
   family_ = std::make_shared<const HostedFamily>(family_->host, std::move(family), family_->managers);
 }
 
-Task<> LeaderActor::live() {
-  if (const auto prepared = co_await attempt(prepare()); !prepared)
-    co_return publish(failed, prepared.error().what());
-  const auto& name = family_->family.name();
+Task<> LeaderActor::get_ready() {
+  co_await prepare();
   if (co_await check_required_crds()) {
     co_await await_server_readiness(*hub_->client());
     if (const auto problem = co_await check_required_crds())
-      co_return publish(failed, problem->during("check crd whether exist failed").what());
+      throw problem->during("check crd whether exist failed");
   }
   auto missing = co_await missing_kinds();
   if (!missing.empty()) co_await await_server_readiness(*hub_->client());
@@ -119,19 +124,59 @@ Task<> LeaderActor::live() {
     std::vector<std::string> names;
     names.reserve(missing.size());
     for (const auto& kind : missing) names.push_back(fmt::format("{} ({})", kind.name, kind.api_version));
-    co_return publish(
-        failed, fmt::format("the cluster does not serve {}: install the CRD first", fmt::join(names, ", ")));
+    throw Error(fmt::format("the cluster does not serve {}: install the CRD first", fmt::join(names, ", ")));
+  }
+}
+
+void LeaderActor::on_lease_wait(const std::optional<Error>& refusal) {
+  if (!refusal) return stand_by();
+  standby_check_.cancel();
+  publish(standing_by, refusal->during("cannot take the Lease").what());
+}
+
+void LeaderActor::stand_by() {
+  if (!standby_check_.running()) standby_check_ = self_.run(keep_checking());
+}
+
+// A rolling update stops the leader once its successor is ready, so that must not be one that cannot lead.
+Task<> LeaderActor::keep_checking() {
+  StandbyCheck check({family_, &family_->family}, hub_->client(),
+                     options_.lease ? std::optional(options_.lease->lease) : std::nullopt);
+  for (;;) {
+    const auto fit = co_await attempt(check.run());
+    const std::string problem = fit ? "" : fit.error().during("this standby could not lead").what();
+    if (!fit && problem != status_.problem)
+      log::error("not ready to take over",
+                 {{"family", family_->family.name()}, {"error", fit.error().what()}});
+    publish(standing_by, problem);
+    co_await sleep_for(fit ? recheck_when_fit : recheck_when_unfit);
+  }
+}
+
+Task<> LeaderActor::live() {
+  const auto name = family_->family.name();
+  for (std::string told;;) {
+    const auto ready = co_await attempt(get_ready());
+    if (ready) break;
+    if (!options_.keep_trying) co_return publish(failed, ready.error().what());
+    if (std::exchange(told, ready.error().what()) != ready.error().what())
+      log::error("a family cannot start yet, and keeps trying", {{"family", name}, {"error", told}});
+    publish(checking, told);
+    co_await sleep_for(start_retry);
   }
   if (!elector_) co_return begin_term();
 
+  publish(checking);
   while (!stopping_) {
-    publish(standing_by);
     log::info("waiting for the Lease", {{"family", name}, {"lease", options_.lease->lease.str()}});
-    lead_until(co_await elector_->acquire());
+    const auto until = co_await elector_->acquire([this](const auto& refusal) { on_lease_wait(refusal); });
+    standby_check_.cancel();
+    lead_until(until);
     begin_term();
     const auto reason = co_await elector_->hold([this](Instant until) { lead_until(until); });
     end_term();
     log::error("lost the Lease and stopped all work", {{"family", name}, {"reason", reason}});
+    publish(standing_by);
   }
 }
 
@@ -192,6 +237,7 @@ void LeaderActor::receive(Drained message) {
   timer_.cancel();
   end_term();
   life_.cancel();
+  standby_check_.cancel();
   // A cancelled pass may have a write in flight: then the Lease is left to run out.
   life_ = self_.run(hand_over(message.in_time));
 }

@@ -12,6 +12,7 @@ class LeaderActor {
   struct Options {
     std::optional<LeaseOptions> lease;  ///< None to run without an election.
     Duration shutdown_grace{};
+    bool keep_trying = false;
     std::function<void(const FamilyStatus&)> on_status;
   };
 
@@ -43,9 +44,13 @@ class LeaderActor {
 
  private:
   Task<> live();
+  Task<> get_ready();
   Task<> prepare();
   Task<std::vector<Kind>> missing_kinds();
   Task<std::optional<Error>> check_required_crds();
+  void on_lease_wait(const std::optional<Error>& refusal);
+  void stand_by();
+  Task<> keep_checking();
   void lead_until(Instant until);
   void begin_term();
   void end_term();
@@ -66,6 +71,7 @@ class LeaderActor {
   bool stopping_ = false;
   bool handing_over_ = false;
   Handle timer_;  ///< For a restart, or for the end of the shutdown grace.
+  Fiber standby_check_;
   Fiber life_;
 };
 

@@ -132,6 +132,7 @@ Manager::Manager(const std::shared_ptr<Host>& host, std::vector<Family> families
     LeaderActor::Options leader{
         .lease = lease_of(family, *host, options),
         .shutdown_grace = options.shutdown_grace,
+        .keep_trying = options.keep_trying,
         .on_status = [statuses = statuses_](const FamilyStatus& status) { statuses->set(status); }};
     actors_->leaders.push_back(Actor<LeaderActor>::spawn(
         host->executor, on_crash, std::make_shared<const HostedFamily>(host, std::move(family), managers),
@@ -157,7 +158,14 @@ std::optional<std::string> Manager::not_ready() const {
   if (auto problem = statuses_->hub_problem()) return problem;
   for (const auto& family : families()) {
     if (!family.problem.empty()) return fmt::format("{}: {}", family.name, family.problem);
-    if (family.phase == checking) return family.name + ": checking for its CRDs";
+    if (family.phase == checking) return family.name + ": checking for its CRDs and its rights";
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Manager::failure() const {
+  for (const auto& family : families()) {
+    if (family.phase == failed) return fmt::format("{}: {}", family.name, family.problem);
   }
   return std::nullopt;
 }

@@ -58,6 +58,8 @@ class Manager {
   /// Why the process is not ready to work, if it is not. Standing by for a Lease counts as ready, once
   /// the rights and settings for leading have been checked.
   std::optional<std::string> not_ready() const;
+  /// Names a family that only a new process can start again.
+  std::optional<std::string> failure() const;
   /// Names a family that has failed to step down: its Lease ran out over 20 s before `now`.
   std::optional<std::string> stuck_as_leader(Instant now) const;
 

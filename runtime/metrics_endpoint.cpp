@@ -8,6 +8,7 @@
 #include <troupe/base/census.hpp>
 #include <troupe/base/text.hpp>
 #include <troupe/runtime/probes.hpp>
+#include <troupe/runtime/program.hpp>
 
 namespace troupe {
 namespace {
@@ -28,7 +29,7 @@ double stat_field(std::size_t number) {
 
 class MetricsEndpoint final : public Transport {
  public:
-  explicit MetricsEndpoint(Metrics metrics) : metrics_(std::move(metrics)) {}
+  explicit MetricsEndpoint(Metrics metrics) : metrics_(std::move(metrics)) { build_.set(1); }
 
   Handle send(HttpRequest request, OnResponse on_response) override {
     if (request.target.substr(0, request.target.find('?')) != "/metrics") {
@@ -66,6 +67,8 @@ class MetricsEndpoint final : public Transport {
   Gauge start_ = metrics_.gauge("process_start_time_seconds", "Start time in seconds since the Unix epoch.");
   Gauge actors_ = metrics_.gauge("troupe_actors", "Actors that are alive.");
   Gauge timers_ = metrics_.gauge("troupe_timers", "Timers that are set.");
+  Gauge build_ = metrics_.gauge("troupe_build_info", "Always 1. Its labels say which build this is.",
+                                {{"version", std::string(version())}, {"compiler", __VERSION__}});
   const double boot_time_ = seconds_on(CLOCK_REALTIME) - seconds_on(CLOCK_BOOTTIME);
   std::mutex mutex_;
   double cpu_counted_ = 0;

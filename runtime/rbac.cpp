@@ -6,6 +6,7 @@
 #include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/k8s/objects/names.hpp>
 #include <troupe/runtime/rbac.hpp>
+#include <troupe/runtime/webhooks/certificate_keeper.hpp>
 
 namespace troupe {
 namespace {
@@ -14,11 +15,10 @@ using Strings = std::vector<std::string>;
 
 const std::string rbac_group = "rbac.authorization.k8s.io";
 
-struct Served {
-  std::string plural;
-  bool namespaced = true;
-  bool has_status = true;
-};
+bool lacks_status(const Kind& kind) {
+  return kind == kinds::config_map || kind == kinds::secret || kind == kinds::service_account ||
+         kind == kinds::endpoints || kind == kinds::lease || kind.group() == rbac_group;
+}
 
 bool is_built_in_cluster_kind(const Kind& kind) {
   static const std::set<std::string> names{"APIService",
@@ -52,25 +52,10 @@ class RoleRules {
     if (watched_.empty()) watched_ = {""};
   }
 
-  void add(const detail::Access& access, bool may_write = true) {
-    const auto [plural, namespaced, has_status] = served(access.kind);
-    Right right{std::string(access.kind.group()), {plural}, {}, {}, !namespaced};
-    const auto allow = [&](bool needed, const Strings& verbs) {
-      if (needed) right.verbs.insert(right.verbs.end(), verbs.begin(), verbs.end());
-    };
-    const auto writes = may_write ? access.writes : Writes::none;
-    const Strings status_verbs{access.view.projection.empty() ? "update" : "patch", "patch"};
-    allow(access.reads, {"get", "list"});
-    allow(access.cached(), {"watch"});
-    allow(includes(writes, Writes::create), {"create"});
-    allow(includes(writes, Writes::update), {"update"});
-    allow(includes(writes, Writes::patch), {"patch"});
-    allow(includes(writes, Writes::remove) || includes(writes, Writes::owners), {"delete"});
-    allow(includes(writes, Writes::status) && !has_status, status_verbs);
-    add(right, access.view.ns);
-    if (includes(writes, Writes::token)) add({right.group, {plural + "/token"}, {"create"}}, access.view.ns);
-    if (includes(writes, Writes::status) && has_status && !lacks_status(access.kind))
-      add({right.group, {plural + "/status"}, status_verbs, {}, !namespaced}, access.view.ns);
+  void add(const detail::Access& access) {
+    for (const auto& resource : served(access.kind)) {
+      for (const auto& right : rights_for(access, resource)) add(right, access.view.ns);
+    }
   }
 
   void add(const detail::ControllerSpec& spec) {
@@ -84,22 +69,26 @@ class RoleRules {
       add(access);
       // A delete is recorded on its cause, and failing that on the deleted object.
       if (removes && !spec.kind && !follows_hub)
-        add(events, served(access.kind).namespaced ? access.view.ns : "default");
+        add(events, is_namespaced(access.kind) ? access.view.ns : "default");
     }
     // Their labels say who may reach into them. A Role may grant this, for its own namespace.
     if (spec.reach) add(Right{"", {"namespaces"}, {"get"}});
     if (!spec.kind) return;
-    const auto [plural, namespaced, has_status] = served(*spec.kind);
-    // Where OwnerReferencesPermissionEnforcement is on, as in OpenShift, blockOwnerDeletion needs this.
-    if (std::ranges::any_of(spec.access, &detail::Access::owns))
-      add({std::string(spec.kind->group()), {plural + "/finalizers"}, {"update"}, {}, !namespaced});
     add(events);
-    if (!namespaced) add(events, "default");
+    if (!is_namespaced(*spec.kind)) add(events, "default");
+    if (std::ranges::none_of(spec.access, &detail::Access::owns)) return;
+    // Where OwnerReferencesPermissionEnforcement is on, as in OpenShift, blockOwnerDeletion needs this.
+    for (const auto& owner : served(*spec.kind))
+      add({std::string(spec.kind->group()),
+           {owner.plural + "/finalizers"},
+           {"update"},
+           {},
+           !owner.namespaced});
   }
 
   /// A namespace's UID is the hub's identity. A Role may grant this, for its own namespace.
   void add_identity(const std::optional<Kind>& of_originals) {
-    const std::string ns = of_originals && served(*of_originals).namespaced ? "" : "kube-system";
+    const std::string ns = of_originals && is_namespaced(*of_originals) ? "" : "kube-system";
     add({"", {"namespaces"}, {"get"}}, ns);
     add(recording_events(), ns);
   }
@@ -136,11 +125,6 @@ class RoleRules {
   using Target = std::tuple<std::string, std::string, Strings>;
   using Verbs = std::set<std::string>;
 
-  static bool lacks_status(const Kind& kind) {
-    return kind == kinds::config_map || kind == kinds::secret || kind == kinds::service_account ||
-           kind == kinds::endpoints || kind == kinds::lease || kind.group() == rbac_group;
-  }
-
   Right recording_events() const {
     return {family_.event_api == EventApi::core_v1 ? "" : "events.k8s.io", {"events"}, {"create", "patch"}};
   }
@@ -151,19 +135,24 @@ class RoleRules {
            cluster->second.at(target).contains(verb);
   }
 
-  Served served(const Kind& kind) const {
+  bool is_namespaced(const Kind& kind) const { return served(kind).front().namespaced; }
+
+  /// Each plural that a cluster may have for it.
+  std::vector<ApiResource> served(const Kind& kind) const {
+    std::vector<ApiResource> all;
     for (const auto& [foreign, plural, namespaced] : family_.foreign_kinds) {
-      if (foreign == kind) return {plural, namespaced};
+      if (foreign == kind) all.push_back({kind, plural, namespaced, true});
     }
     for (const auto& crd : crds_) {
       const auto& spec = crd.at("spec");
       if (spec.at("group").get<std::string>() != kind.group() || spec.at("names").at("kind") != kind.name)
         continue;
-      return {spec.at("names").at("plural").get<std::string>(), spec.at("scope") == "Namespaced",
-              spec.at("versions").at(0).contains("/subresources/status"_json_pointer)};
+      all.push_back({kind, spec.at("names").at("plural").get<std::string>(), spec.at("scope") == "Namespaced",
+                     spec.at("versions").at(0).contains("/subresources/status"_json_pointer)});
     }
-    if (kind == kinds::endpoints) return {"endpoints"};
-    return {plural_of(to_lower(kind.name)), !is_built_in_cluster_kind(kind)};
+    if (!all.empty()) return all;
+    const auto plural = kind == kinds::endpoints ? "endpoints" : plural_of(to_lower(kind.name));
+    return {{kind, plural, !is_built_in_cluster_kind(kind), true}};
   }
 
   const FamilyOptions& family_;
@@ -181,7 +170,7 @@ void add_hub_rules(RoleRules& rules, const Family& family, const std::string& le
     if (!spec.on_shards) rules.add(spec);
     if (!spec.on_shards && dispatches) rules.add_identity(spec.kind);
     for (const auto& access : spec.hub_access) {
-      rules.add(access, false);
+      rules.add(access);
       rules.add_identity(access.kind);
     }
   }
@@ -195,6 +184,24 @@ void add_hub_rules(RoleRules& rules, const Family& family, const std::string& le
             lease_namespace);
 }
 
+/// What the process's listeners need, whichever families it runs.
+void add_listener_rules(RoleRules& rules, const RunOptions& run) {
+  if (run.metrics_secure) {
+    rules.add({"authentication.k8s.io", {"tokenreviews"}, {"create"}, {}, true});
+    rules.add({"authorization.k8s.io", {"subjectaccessreviews"}, {"create"}, {}, true});
+  }
+  if (run.webhook_service.empty()) return;
+  const auto secret = CertificateKeeping::of(run).secret();
+  rules.add({"", {"secrets"}, {"create"}}, secret.ns);
+  rules.add({"", {"secrets"}, {"get", "update"}, {secret.name}}, secret.ns);
+  if (run.webhook_configurations.empty()) return;
+  rules.add({"admissionregistration.k8s.io",
+             {"mutatingwebhookconfigurations", "validatingwebhookconfigurations"},
+             {"get", "patch"},
+             run.webhook_configurations,
+             true});
+}
+
 Key parse_account(const std::string& text) {
   const auto parts = split(text, '/');
   if (parts.size() != 2 || !is_dns_label(parts[0]) || !is_dns_subdomain(parts[1]))
@@ -203,6 +210,29 @@ Key parse_account(const std::string& text) {
 }
 
 }  // namespace
+
+std::vector<Right> rights_for(const detail::Access& access, const ApiResource& resource) {
+  const Writes writes = access.writes;
+  Right right{std::string(access.kind.group()), {resource.plural}, {}, {}, !resource.namespaced};
+  const auto allow = [&](bool needed, const Strings& verbs) {
+    if (needed) right.verbs.insert(right.verbs.end(), verbs.begin(), verbs.end());
+  };
+  const bool writes_status = includes(writes, Writes::status) && !lacks_status(access.kind);
+  const Strings status_verbs{access.view.projection.empty() ? "update" : "patch", "patch"};
+  allow(access.reads, {"get", "list"});
+  allow(access.cached(), {"watch"});
+  allow(includes(writes, Writes::create), {"create"});
+  allow(includes(writes, Writes::update), {"update"});
+  allow(includes(writes, Writes::patch), {"patch"});
+  allow(includes(writes, Writes::remove) || includes(writes, Writes::owners), {"delete"});
+  allow(writes_status && !resource.has_status, status_verbs);
+  std::vector rights{right};
+  if (includes(writes, Writes::token))
+    rights.push_back({right.group, {resource.plural + "/token"}, {"create"}});
+  if (writes_status && resource.has_status)
+    rights.push_back({right.group, {resource.plural + "/status"}, status_verbs, {}, right.cluster_wide});
+  return rights;
+}
 
 void RbacOptions::declare(Settings& settings) {
   settings.add("service-account", service_account, "NAMESPACE/NAME of the account to bind the roles to")
@@ -223,6 +253,7 @@ std::vector<Json> rbac_for(const Family& family, const RunOptions& run, const Rb
     auto lease_namespace = family.options().lease_namespace;
     if (lease_namespace.empty()) lease_namespace = run.leader_election_namespace;
     add_hub_rules(rules, family, lease_namespace.empty() ? account.ns : lease_namespace);
+    add_listener_rules(rules, run);
   }
 
   std::vector<Json> documents;

@@ -7,6 +7,9 @@ namespace {
 
 constexpr Writes copying = Writes::create | Writes::update | Writes::remove;
 const View if_served{.optional = true};
+// Most Secrets and ConfigMaps are none of Nexus's business. The hub loads those that algorithms name, and a
+// shard sends only copies.
+const View without_content{.projection = {"metadata.resourceVersion", "metadata.ownerReferences"}};
 
 ShardSource shards_of(const Options& options) {
   ShardSource shards;
@@ -26,7 +29,8 @@ FamilyOptions family_options(const Options& options) {
                        .shards = shards_of(options),
                        .shard_scheduling = {.workers = options.workers, .back_off = options.back_off},
                        .brake = {options.prune_limit, options.prune_grace},
-                       .crds = crds};
+                       .crds = crds,
+                       .foreign_kinds = {{legacy_kind, "algorithms"}}};  // The original's plural.
   if (!options.ns.empty()) family.namespaces = {options.ns};
   return family;
 }
@@ -37,7 +41,9 @@ Family make_family(const Options& options) {
   Family family("nexus", family_options(options));
   auto& prune = family.key_controller(
       "nexus-prune", [options](Context& ctx, const Key&) { return prune_shard(ctx, options); });
+  const View copies{.selector = owner_label};
   prune.on_shards().start_with({.name = "orphans"});
+  prune.reads(kinds::secret, copies).writes(kinds::secret, Writes::remove);
 
   for (const auto& kind : copied_kinds) {
     auto& hub = family.key_controller(to_lower(kind.name), kind, [kind, options](Context& ctx, const Key&) {
@@ -52,8 +58,8 @@ Family make_family(const Options& options) {
     if (kind == workgroup_kind) continue;
 
     for (const auto& source : source_kinds) {
-      hub.reads(source).writes(source, Writes::update);
-      shard.reads(source).writes(source, copying).reads_hub(source);
+      hub.reads(source, without_content).writes(source, Writes::update | Writes::owners);
+      shard.reads(source, copies).writes(source, copying).reads_hub(source, without_content);
     }
     // A source may have owners of either kind.
     for (const auto& owner : algorithm_kinds) shard.reads(owner, if_served);

@@ -17,16 +17,24 @@ struct Remembered {
   bool is_copy = false;
 };
 
-Plan plan_for(Context& ctx, const Object& object) {
+Task<Plan> plan_for(Context& ctx, const Object& object) {
   Plan plan{.kind = object.kind(), .original = object, .keep = is_kept(object)};
   for (auto& reference : references_of(object)) {
-    if (auto source = ctx.get(reference.kind, reference.name)) {
+    auto source = co_await ctx.load(reference.kind, reference.name);
+    if (source && ctx.is_shard_kubeconfig(*source)) {
+      plan.refused.push_back(std::move(reference.name));
+    } else if (source) {
       plan.sources.push_back(std::move(*source));
     } else if (!reference.optional) {
       plan.missing.push_back(std::move(reference));
     }
   }
-  return plan;
+  co_return plan;
+}
+
+bool is_lasting(const Error& error) {
+  const int code = error.status().code;
+  return code == 400 || code == 403 || code == 422;
 }
 
 Result<Policy> read_policy(const Object& object) {
@@ -104,7 +112,7 @@ Task<Outcome> fan_out(Context& ctx, const Kind& kind, const Options& options) {
     });
     co_return done();
   }
-  const auto plan = plan_for(ctx, *object);
+  const auto plan = co_await plan_for(ctx, *object);
   if (const auto copy = std::ranges::find_if(plan.sources, is_any_hubs_copy); copy != plan.sources.end()) {
     ctx.withdraw(channel);
     co_await update_status(ctx, *object, [&](const SyncStatus& earlier) {
@@ -112,8 +120,10 @@ Task<Outcome> fan_out(Context& ctx, const Kind& kind, const Options& options) {
     });
     co_return done();
   }
-  const auto sent = spread(ctx, plan, *policy, stored_status(ctx, *object));
+  auto sent = spread(ctx, plan, *policy, stored_status(ctx, *object));
   const auto owners_settled = co_await attempt(settle_source_owners(ctx, plan, options));
+  if (!owners_settled && is_lasting(owners_settled.error()))
+    sent.refusal_on_hub = owners_settled.error().what();
   co_await update_status(ctx, *object, [&](const SyncStatus& earlier) {
     return is_conclusive(sent, earlier) ? std::optional(judge(plan, sent, earlier, ctx.now())) : std::nullopt;
   });

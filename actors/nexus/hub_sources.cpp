@@ -12,7 +12,7 @@ namespace {
 Task<> set_source_owners(Context& ctx, const Object& source, const Object& algorithm, bool used,
                          const Options& options) {
   const Handle turn = co_await ctx.lock(std::string(source.uid()));
-  const auto current = ctx.get(source.kind(), source.key());
+  const auto current = co_await ctx.load(source.kind(), source.key());
   if (!current) co_return;
   const auto before = owners_of(*current);
   auto owners = before;

@@ -10,6 +10,9 @@ namespace troupe::nexus {
 inline const std::string api_group = "science.sneaksanddata.com";
 inline const std::string api_version = api_group + "/v1";
 inline const std::string controller_name = "nexus-configuration-controller";
+/// Every copy has both.
+inline const std::string app_label = api_group + "/controller-app";
+inline const std::string owner_label = api_group + "/configuration-owner";
 
 inline const Kind template_kind{api_version, "NexusAlgorithmTemplate"};
 inline const Kind workgroup_kind{api_version, "NexusAlgorithmWorkgroup"};

@@ -8,12 +8,6 @@
 #include <troupe/k8s/objects/manifest.hpp>
 
 namespace troupe::nexus {
-namespace {
-
-const std::string app_label = api_group + "/controller-app";
-const std::string owner_label = api_group + "/configuration-owner";
-
-}  // namespace
 
 Labelled labelled(const Object& object, const Options& options) {
   const auto alias = object.label(owner_label);

@@ -11,7 +11,7 @@ bool Plan::operator==(const Plan& other) const {
   };
   return original.uid() == other.original.uid() && original["spec"] == other.original["spec"] &&
          keep == other.keep && withdrawn == other.withdrawn && missing == other.missing &&
-         std::ranges::equal(sources, other.sources, same_source);
+         refused == other.refused && std::ranges::equal(sources, other.sources, same_source);
 }
 
 Channel<Plan> channel_for(const Kind& kind) { return {to_lower(kind.name) + "-copy"}; }

@@ -10,14 +10,17 @@ struct Plan {
   Kind kind;
   Object original;  ///< Empty once it is deleted on the hub.
   std::vector<Object> sources;
-  /// Required sources that the hub lacks. While there are any, only existing copies of the others are
-  /// refreshed.
+  /// Required sources that the hub lacks.
   std::vector<Reference> missing;
+  /// Secrets that hold a shard's kubeconfig.
+  std::vector<std::string> refused;
   /// The copy outlasts the original.
   bool keep = false;
   /// The original exists, but not for this shard.
   bool withdrawn = false;
 
+  /// While it is not, only existing copies of the sources are refreshed.
+  bool is_complete() const { return missing.empty() && refused.empty(); }
   /// Compares what is copied, so that a status write on the hub is no new work for the shards.
   bool operator==(const Plan& other) const;
 };

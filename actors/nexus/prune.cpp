@@ -4,9 +4,13 @@
 #include <troupe/actors/nexus/ownership.hpp>
 #include <troupe/actors/nexus/policy.hpp>
 #include <troupe/actors/nexus/reconcilers.hpp>
+#include <troupe/actors/nexus/shard_sources.hpp>
 
 namespace troupe::nexus {
 namespace {
+
+// It decodes every Secret that was copied.
+constexpr Duration kubeconfig_sweep_period = 10min;
 
 std::vector<Object> find_orphans(Context& ctx, const Options& options) {
   const Filter sweep{.ns = "", .subscribe = false};
@@ -47,12 +51,26 @@ Task<> prune(Context& ctx, const Object& orphan, const Options& options) {
           {{"kind", orphan.kind().name}, {"copy", orphan.key().str()}});
 }
 
+struct KubeconfigSweep {
+  Instant due = Instant::min();
+};
+
+// For copies that no plan speaks of: those of a paused or kept algorithm, made before their shard joined.
+Task<> sweep_for_kubeconfigs(Context& ctx, const Options& options) {
+  auto& due = ctx.state<KubeconfigSweep>().due;
+  if (ctx.instant() < due) co_return;
+  for (const auto& copy : ctx.list(kinds::secret, {.ns = "", .subscribe = false})) {
+    if (ctx.is_shard_kubeconfig(copy)) co_await take_back_kubeconfig(ctx, copy, options);
+  }
+  due = ctx.instant() + kubeconfig_sweep_period;
+}
+
 }  // namespace
 
 Task<Outcome> prune_shard(Context& ctx, const Options& options) {
   const auto orphans = find_orphans(ctx, options);
   warn_of_unstamped(ctx, orphans);
-  Result<void> outcome;
+  auto outcome = co_await attempt(sweep_for_kubeconfigs(ctx, options));
   for (const auto& orphan : orphans) {
     auto pruned = co_await attempt(prune(ctx, orphan, options));
     if (pruned) continue;

@@ -97,13 +97,14 @@ Configuration::Configuration(Settings& root) {
   settings.add("v", verbosity_, "Ignored").hidden();
 }
 
-Options Configuration::resolve(RunOptions& run, bool needs_files) const {
+Options Configuration::resolve(RunOptions& run, Use use) const {
   auto options = options_;
   if (run.kubeconfig.empty()) run.kubeconfig = hub_kubeconfig_;
-  if (!ns_->given() && !run.watch_namespaces.empty()) options.ns.clear();
+  // A shard's role must do for the chart's Nexus too, which watches every namespace.
+  if (!ns_->given() && (!run.watch_namespaces.empty() || use == Use::describing_shard)) options.ns.clear();
   const bool has_secrets = !options.shard_secrets.empty() || !options.cluster_api_secrets.empty();
   if (has_secrets && !folder_->given()) options.shard_config_path.clear();
-  if (needs_files && !(has_secrets && options.shard_config_path.empty()))
+  if (use == Use::running && !(has_secrets && options.shard_config_path.empty()))
     require_readable(options.shard_config_path);
   return options;
 }
@@ -111,7 +112,9 @@ Options Configuration::resolve(RunOptions& run, bool needs_files) const {
 void add_to(Program& program) {
   program.add([&program, configuration = std::make_shared<Configuration>(program.settings())] {
     auto& run = program.options();
-    auto family = make_family(configuration->resolve(run, !program.describing()));
+    using enum Configuration::Use;
+    const auto description = program.describing_shard() ? describing_shard : describing;
+    auto family = make_family(configuration->resolve(run, program.describing() ? description : running));
 
     const auto environment = process_environment();
     warn_of_datadog_logs(environment);

@@ -8,6 +8,8 @@ namespace troupe::nexus {
 
 class Configuration {
  public:
+  enum class Use : std::uint8_t { running, describing, describing_shard };
+
   /// Declares the section "nexus". This must last until `root` has been parsed.
   explicit Configuration(Settings& root);
   Configuration(const Configuration&) = delete;
@@ -15,7 +17,7 @@ class Configuration {
 
   /// After parsing. Gives `run` the hub's kubeconfig if it has none, and throws Error if the shard folder
   /// cannot be read.
-  Options resolve(RunOptions& run, bool needs_files = true) const;
+  Options resolve(RunOptions& run, Use use = Use::running) const;
 
  private:
   Options options_;

@@ -115,8 +115,12 @@ Task<Outcome> copy_to_shard(Context& ctx, const Plan& plan, const Options& optio
   if (copy && copy->terminating())
     throw Error(fmt::format("{} {} is being deleted", plan.kind.name, copy->name()));
   const bool is_current = !copy || same_spec((*copy)["spec"], plan.original["spec"]);
-  if (copy && (is_current || !plan.missing.empty())) copy = co_await mark_copy(ctx, *copy, plan, options);
-  if (!plan.missing.empty()) {
+  if (copy && (is_current || !plan.is_complete())) copy = co_await mark_copy(ctx, *copy, plan, options);
+  if (!plan.is_complete()) {
+    for (const auto& name : plan.refused) {
+      if (const auto leaked = ctx.get(kinds::secret, name))
+        co_await take_back_kubeconfig(ctx, *leaked, options);
+    }
     if (copy) co_await ShardSources(ctx, *copy, options).ensure(plan.sources, false);
     co_return done();
   }

@@ -33,6 +33,11 @@ void copy_content(Json& copy, const Object& source) {
 
 }  // namespace
 
+Task<> take_back_kubeconfig(Context& ctx, const Object& copy, const Options& options) {
+  if (copy.terminating() || labelled(copy, options) != Labelled::ours) co_return;
+  co_await ctx.remove(copy, {.reason = "it holds a shard's kubeconfig", .grounds = Grounds::deliberate});
+}
+
 // Algorithms that share a source take turns, so that each reads the last one's write rather than conflicting.
 Task<Handle> ShardSources::take_turn(const Object& object) {
   return ctx_.lock(fmt::format("{} {} {}", ctx_.cluster_name(), object.kind().name, object.key().str()));
@@ -67,15 +72,17 @@ Task<Owners> ShardSources::living_owners(const Object& copy) {
 
 // Two algorithms' plans may hold different states of a source that they share, while a pass on the hub is
 // held up. If both wrote theirs, they would never stop.
-bool ShardSources::is_outdated(const Object& source) {
-  const auto current = ctx_.hub().get(source.kind(), source.key());
-  return !current || !same_data(*current, source) || type_of_copy(*current) != type_of_copy(source);
+Task<bool> ShardSources::is_outdated(const Object& source) {
+  const auto current = co_await ctx_.hub().load(source.kind(), source.key());
+  co_return !current || !same_data(*current, source) || type_of_copy(*current) != type_of_copy(source);
 }
 
 Task<Object> ShardSources::ensure_one(const Object& source, bool may_create) {
   const Handle turn = co_await take_turn(source);
   const auto kind = source.kind();
-  const auto copy = ctx_.get(kind, source.key());
+  auto copy = ctx_.get(kind, source.key());
+  // Only what has a copy's label is cached.
+  if (!copy) copy = co_await ctx_.fetch(kind, source.key());
   if (!copy && !may_create) co_return {};
   if (copy && !may_take(*copy, source)) co_return *copy;
   if (copy && copy->terminating())
@@ -90,9 +97,9 @@ Task<Object> ShardSources::ensure_one(const Object& source, bool may_create) {
   }
   const auto type = type_of_copy(source);
   // A type cannot be changed. The original made every copy Opaque, and those are left so.
-  const bool keeps_type =
-      copy && (type.empty() || (*copy)["type"].is(opaque) || (*copy)["type"].is(type) || is_outdated(source));
-  const bool keeps_data = copy && (same_data(*copy, source) || is_outdated(source));
+  const bool keeps_type = copy && (type.empty() || (*copy)["type"].is(opaque) || (*copy)["type"].is(type) ||
+                                   co_await is_outdated(source));
+  const bool keeps_data = copy && (same_data(*copy, source) || co_await is_outdated(source));
   if (keeps_type && keeps_data && owners == owners_of(*copy) && has_marks(ctx_, *copy, options_))
     co_return {};
 

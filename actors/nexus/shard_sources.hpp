@@ -5,6 +5,9 @@
 
 namespace troupe::nexus {
 
+/// Deletes the copy of a shard's kubeconfig, if it is ours.
+Task<> take_back_kubeconfig(Context& ctx, const Object& copy, const Options& options);
+
 /// Keeps the Secrets and ConfigMaps of one algorithm on one shard.
 class ShardSources {
  public:
@@ -23,7 +26,7 @@ class ShardSources {
   Task<Object> ensure_one(const Object& source, bool may_create);
   Task<> release(const Object& owned, Removal removal);
   bool went_unseen(const Object& copy);
-  bool is_outdated(const Object& source);
+  Task<bool> is_outdated(const Object& source);
   bool may_take(const Object& copy, const Object& source);
   Task<std::vector<OwnerReference>> living_owners(const Object& copy);
 

@@ -17,6 +17,8 @@ struct Spread {
   /// What halts the rollout, if not a failing shard.
   std::string obstacle;
   std::optional<Duration> look_again_in;
+  /// Why the hub will not let the sources' owners be set.
+  std::string refusal_on_hub;
   bool selects_nothing = false;
 };
 

@@ -25,6 +25,7 @@ const std::string no_shard = "NoShardSelected";
 const std::string halted = "RolloutHalted";
 const std::string withdrawing = "WithdrawalPending";
 const std::string copied_source = "SourceIsACopy";
+const std::string shard_kubeconfig = "SourceIsAShardKubeconfig";
 }  // namespace reason
 
 std::string title(const Object& object) {
@@ -162,7 +163,7 @@ Verdict judge(const Plan& plan, const Spread& spread, const SyncStatus& earlier,
       failing.emplace_back(result.shard);
       conditions.push_back(shard_condition(result));
       if (is_news(conditions.back(), earlier)) notify_of_failure(object, result, conditions.back(), notices);
-    } else if (plan.missing.empty() && plan.kind != workgroup_kind) {
+    } else if (plan.is_complete() && plan.kind != workgroup_kind) {
       status.synced_to_clusters.push_back(result.shard);
     }
   }
@@ -182,7 +183,12 @@ Verdict judge(const Plan& plan, const Spread& spread, const SyncStatus& earlier,
   const auto warn_if_news = [&] {
     if (is_news(ready, earlier)) notices.push_back({EventType::warning, ready.reason, ready.message});
   };
-  if (!plan.missing.empty()) {
+  if (!plan.refused.empty()) {
+    ready = {
+        ready_type, ConditionStatus::False, reason::shard_kubeconfig,
+        fmt::format("Secret {:?} holds a shard's kubeconfig, and is never copied", plan.refused.front())};
+    warn_if_news();
+  } else if (!plan.missing.empty()) {
     ready = {ready_type, ConditionStatus::False, reason::missing,
              missing_message(object, plan.missing.front())};
     warn_if_news();
@@ -202,6 +208,11 @@ Verdict judge(const Plan& plan, const Spread& spread, const SyncStatus& earlier,
              fmt::format("{} is not synced to: {}", title(object), fmt::join(failing, ", "))};
   } else if (!lingering.empty()) {
     ready = {ready_type, ConditionStatus::False, reason::withdrawing, lingering};
+    warn_if_news();
+  } else if (!spread.refusal_on_hub.empty()) {
+    ready = {ready_type, ConditionStatus::False, reason::sync_error,
+             fmt::format("{} cannot set its sources' owners on the hub: {}", title(object),
+                         spread.refusal_on_hub)};
     warn_if_news();
   } else {
     notices.push_back({EventType::normal, reason::synced, synced_message(plan.kind)});

@@ -34,7 +34,8 @@ Task<Whereabouts> look(Context& ctx, const Plan& plan) {
   originals.insert(originals.end(), plan.sources.begin(), plan.sources.end());
   for (const auto& original : originals) {
     const auto kind = original.kind();
-    const auto here = ctx.get(kind, original.key());
+    // A shard's cache lacks the sources that are no copies, and the hub's lacks their data.
+    const auto here = kind == plan.kind ? ctx.get(kind, original.key()) : std::nullopt;
     const bool shares_uid = here && here->uid() == original.uid();
     if (shares_uid && is_same(here, ctx.hub().get(kind, original.key()))) continue;
     const auto found = co_await compare(ctx, kind, original.key(), original.uid());

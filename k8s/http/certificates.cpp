@@ -1,8 +1,11 @@
+#include <ctime>
+
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/x509v3.h>
 
 #include <troupe/base/error.hpp>
+#include <troupe/base/result_of.hpp>
 #include <troupe/k8s/http/certificates.hpp>
 #include <troupe/k8s/http/url.hpp>
 
@@ -38,6 +41,22 @@ KeyedChain read_keyed_chain(std::string_view certificate_pem, std::string_view k
   if (!key) throw Error("the key is not an unencrypted PEM private key");
   if (!matches) throw Error("the key does not belong to the certificate");
   return {std::move(chain), std::move(key)};
+}
+
+std::optional<Validity> validity_of(std::string_view certificate_pem, std::string_view key_pem,
+                                    const std::string& host) {
+  const auto keyed = result_of([&] { return read_keyed_chain(certificate_pem, key_pem); });
+  if (!keyed) return std::nullopt;
+  X509* certificate = keyed->chain.front().get();
+  if (X509_check_host(certificate, host.data(), host.size(), X509_CHECK_FLAG_NEVER_CHECK_SUBJECT, nullptr) !=
+      1)
+    return std::nullopt;
+  const auto time_of = [](const ASN1_TIME* time) {
+    std::tm parts{};
+    ASN1_TIME_to_tm(time, &parts);
+    return Time(std::chrono::seconds(timegm(&parts)));
+  };
+  return Validity{time_of(X509_get0_notBefore(certificate)), time_of(X509_get0_notAfter(certificate))};
 }
 
 bool require_host(X509_VERIFY_PARAM* checks, const std::string& host) {
