@@ -63,6 +63,7 @@ Family make_family(const Options& options, const Registrations& controllers) {
   const auto workers = std::clamp<std::int64_t>(options.workers * std::ssize(controllers), 1, 1024);
   Family family("kuscia", {.field_manager = options.name,
                            .lease_name = options.lease_name.empty() ? options.name : options.lease_name,
+                           .lease_namespace = options.lease_namespace,
                            .event_api = EventApi::core_v1,
                            .scheduling = {.workers = static_cast<int>(workers)},
                            .crds = crds});

@@ -8,7 +8,6 @@
 namespace troupe::kuscia {
 
 // As the original has them, so that the two can hand over.
-inline constexpr const char* lease_namespace = "kube-system";
 inline constexpr Duration lease_renew_deadline = 5s;
 inline constexpr Duration lease_retry_period = 3s;
 

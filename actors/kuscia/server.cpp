@@ -12,9 +12,8 @@ Server::Server(const std::shared_ptr<Host>& host, ClusterConfig cluster, const O
     : name_(options.name),
       manager_(host, {make_family(options, controllers)},
                {.hub = std::move(cluster),
-                .election = Election{.ns = lease_namespace,
-                                     .renew_deadline = lease_renew_deadline,
-                                     .retry_period = lease_retry_period}}) {}
+                .election =
+                    Election{.renew_deadline = lease_renew_deadline, .retry_period = lease_retry_period}}) {}
 
 Task<> Server::wait_ready() const {
   while (!manager_.finished()) {

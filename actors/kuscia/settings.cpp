@@ -17,6 +17,10 @@ void check_lease(const std::string& name) {
   if (!is_dns_subdomain(name)) throw Error("not the name of a Lease");
 }
 
+void check_namespace(const std::string& name) {
+  if (!is_dns_label(name)) throw Error("not the name of a namespace");
+}
+
 }  // namespace
 
 Configuration::Configuration(Settings& root) : root_(root), own_(root.section("kuscia")) {
@@ -27,6 +31,8 @@ Configuration::Configuration(Settings& root) : root_(root), own_(root.section("k
   own_.add("burst", burst_, "Requests that may come at once; 0 means 10");
   own_.add("health-check-port", health_check_port_, "Where on 127.0.0.1 to serve /healthz and /metrics");
   own_.add("lease-name", options_.lease_name, "The Lease to campaign for").check(check_lease);
+  own_.add("lease-namespace", options_.lease_namespace, "Where that Lease is, also beside other families")
+      .check(check_namespace);
   own_.add("kuscia-config", node_file_,
            "The node's kuscia.yaml; else etc/conf/kuscia.yaml under --root-dir, if it exists");
   own_.add("domain-id", options_.domain_id, "This control plane's own domain").check(check_domain);
@@ -86,7 +92,6 @@ void Configuration::carry_over(RunOptions& run, bool alone) const {
   carry("health-check-port", "health-probe-bind-address", run.health_probe_bind_address, address);
   carry("health-check-port", "metrics-bind-address", run.metrics_bind_address, address);
   carry("", "leader-elect", run.leader_elect, true);
-  carry("", "leader-election-namespace", run.leader_election_namespace, lease_namespace);
   carry("", "leader-elect-renew-deadline", run.renew_deadline, lease_renew_deadline);
   carry("", "leader-elect-retry-period", run.retry_period, lease_retry_period);
 }
@@ -99,6 +104,9 @@ Options Configuration::resolve(RunOptions& run, bool alone) const {
   auto options = options_;
   take_node_settings(options);
   options.run_mode = to_lower(options.run_mode);
+  // Beside other families, the shared setting is meant for them.
+  if (alone && !own_.given("lease-namespace") && !run.leader_election_namespace.empty())
+    options.lease_namespace = run.leader_election_namespace;
   carry_over(run, alone);
   run.validate();
   return options;

@@ -18,6 +18,8 @@ struct Options {
   std::string name = manager_name;
   /// By default `name`.
   std::string lease_name;
+  /// Where the original has its Lease, so that the two exclude each other.
+  std::string lease_namespace = "kube-system";
   /// This control plane's own domain.
   std::string domain_id;
   /// "master" or "autonomy". A "lite" node runs no controllers.

@@ -77,14 +77,14 @@ void Play::fail(const std::string& name) const {
   await_task_end(name, phase::failed);
 }
 
-std::pair<Options, RunOptions> configured(Lines arguments) {
+std::pair<Options, RunOptions> configured(Lines arguments, bool alone) {
   Settings settings;
   RunOptions run;
   run.declare(settings);
   const Configuration configuration(settings);
   arguments.push_back("--root-dir=/nonexistent");
   settings.parse({.program = "kuscia", .arguments = std::move(arguments)});
-  return {configuration.resolve(run, true), run};
+  return {configuration.resolve(run, alone), run};
 }
 
 Names phases_of(const std::vector<TaskResource>& resources) {

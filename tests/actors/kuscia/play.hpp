@@ -34,7 +34,7 @@ class Play : public Federation {
 };
 
 /// What `troupe run kuscia` makes of these flags, with a root that does not exist.
-std::pair<kuscia::Options, RunOptions> configured(Lines arguments);
+std::pair<kuscia::Options, RunOptions> configured(Lines arguments, bool alone = true);
 Names phases_of(const std::vector<kuscia::TaskResource>& resources);
 /// "DOMAIN PHASE" for each entry of partyTaskStatus.
 Names parties_of(const kuscia::KusciaTask& task);

@@ -43,12 +43,24 @@ TEST_CASE("Alone, the server has the original's Lease, rates and listener") {
   const auto [options, run] = configured({"--qps=0"});
   CHECK(options.lease_name == "kuscia-controller-manager");
   CHECK(run.leader_elect);
-  CHECK(run.leader_election_namespace == "kube-system");
+  CHECK(options.lease_namespace == "kube-system");
   CHECK(run.kube_api_qps == 5);
   CHECK(run.kube_api_burst == 1000);
   CHECK(run.health_probe_bind_address == "127.0.0.1:8080");
   CHECK_THROWS_WITH(configured({"--qps=-1"}), "invalid config qps: -1");
   CHECK_THROWS_WITH(make_family(configured({"--run-mode=Lite"}).first), Contains("lite"));
+}
+
+TEST_CASE("The Lease stays in kube-system unless a setting that is meant for Kuscia moves it") {
+  const auto home = [](Lines flags, bool alone) {
+    return job_family(configured(std::move(flags), alone).first).options().lease_namespace;
+  };
+  const std::string shared = "--leader-election-namespace=ops";
+  CHECK(home({}, false) == "kube-system");
+  CHECK(home({shared}, false) == "kube-system");
+  CHECK(home({shared}, true) == "ops");
+  for (const bool alone : {false, true}) CHECK(home({shared, "--lease-namespace=own"}, alone) == "own");
+  CHECK_THROWS_WITH(configured({"--lease-namespace=a/b"}), Contains("not the name of a namespace"));
 }
 
 TEST_CASE("kuscia.yaml is read as people save it, under the flags, and its keys are never quoted") {
