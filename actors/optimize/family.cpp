@@ -75,6 +75,16 @@ void add_trial_controllers(Family& family, const SharedOptions& options) {
       .dynamic();
 }
 
+/// What experiments usually patch, wait for and measure. Secrets, RBAC and making namespaces are left for an
+/// administrator to grant.
+std::vector<Right> rights_on_usual_targets() {
+  const std::vector<std::string> verbs{"get", "list", "patch"};
+  return {{"", {"configmaps", "persistentvolumeclaims", "services"}, verbs},
+          {"apps", {"daemonsets", "deployments", "replicasets", "statefulsets"}, verbs},
+          {"autoscaling", {"horizontalpodautoscalers"}, verbs},
+          {"batch", {"cronjobs"}, verbs}};
+}
+
 }  // namespace
 
 Family make_family(const Options& options) {
@@ -82,7 +92,8 @@ Family make_family(const Options& options) {
   // retries stay close together.
   Family family("optimize", {.namespaces = options.namespaces,
                              .scheduling = {.workers = 64, .back_off = {.max = 1min}},
-                             .crds = crds});
+                             .crds = crds,
+                             .extra_rights = rights_on_usual_targets()});
   const auto shared = std::make_shared<const Options>(options);
   add_experiment_controllers(family, shared);
   add_trial_controllers(family, shared);
