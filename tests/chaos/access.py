@@ -6,7 +6,7 @@ import ssl
 from pathlib import Path
 
 from api import Api, Object
-from control_plane import make_certificate
+from control_plane import Cluster, make_certificate
 
 SERVER_NAME = "shard.test"
 AUTHORITY = ["basicConstraints=critical,CA:TRUE", "keyUsage=keyCertSign"]
@@ -31,10 +31,12 @@ def write_kubeconfig(path: Path, port: int, cluster: Object, user: Object) -> No
     path.write_text(json.dumps(config))
 
 
-def make_admin(api: Api, name: str, user: str) -> None:
-    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"}
-    binding = {"metadata": {"name": name}, "roleRef": role, "subjects": [{"kind": "User", "name": user}]}
-    api.create("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", binding)
+def grant(cluster: Cluster, roles: str, subjects: list[Object]) -> None:
+    """Applies the YAML that `troupe rbac` printed, bound to these subjects."""
+    documents = cluster.kubectl("create", "--dry-run=client", "--output=jsonpath={@}{'\\n'}", "-f-", stdin=roles)
+    items = [json.loads(line) for line in documents.splitlines()]
+    items = [item | {"subjects": subjects} if "subjects" in item else item for item in items]
+    cluster.kubectl("apply", "-f-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
 
 
 def account_of(replica: str) -> str:
@@ -50,7 +52,6 @@ class Tokens:
         self._anchors = (f"tokens-{number}" for number in itertools.count())
         for replica in replicas:
             api.create(f"{NAMESPACE}/serviceaccounts", {"metadata": {"name": replica}})
-            make_admin(api, replica, account_of(replica))
         self._anchor = self._issue()
 
     def rotate(self) -> None:

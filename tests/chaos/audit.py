@@ -20,6 +20,7 @@ def policy(users: Sequence[str]) -> str:
     writes = {"users": users, "verbs": ["create", "update", "patch", "delete", "deletecollection"]}
     leases = [{"group": "coordination.k8s.io", "resources": ["leases"]}]
     rules = [
+        {"level": "None", "resources": [{"group": "authorization.k8s.io"}]},  # A review stores nothing.
         writes | {"level": "Request", "resources": leases, "omitStages": ["RequestReceived"]},
         writes | {"level": "Metadata", "verbs": ["delete", "deletecollection"], "omitStages": ["Panic"]},
         writes | {"level": "Metadata", "omitStages": ["ResponseComplete", "Panic"]},

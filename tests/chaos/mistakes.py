@@ -59,6 +59,7 @@ class Mistakes:
                     lambda: not by_name(self.hub.api, NAMESPACES).keys() & names, "the namespaces to go"
                 )
                 self._live_with_it()
+            self.world.grant_roles()
             self._annotate(nexus, "replaces", old_uid)
 
     def empty_hub(self) -> None:
@@ -71,6 +72,7 @@ class Mistakes:
                 for workload in world.workloads:
                     for name in workload.namespaces:
                         self.hub.api.create(NAMESPACES, {"metadata": {"name": name}})
+                world.grant_roles()
             self._live_with_it()
             with world.replicas_stopped():
                 self._move_hub(own_prefix)

@@ -15,7 +15,7 @@ from pathlib import Path
 import audit
 import clusters
 import progress
-from access import Certificates, Tokens, account_of, make_admin, replace_file, write_kubeconfig
+from access import Certificates, Tokens, account_of, grant, replace_file, write_kubeconfig
 from api import Api
 from control_plane import Cluster, ControlPlane, wait_until
 from efa_nodes import stand_in_crd
@@ -29,6 +29,7 @@ from workloads import Efa, Kuscia, ModelMesh, Nexus, Optimize
 
 REPLICAS = ["replica-a", "replica-b"]
 FAMILIES = "nexus,efa,modelmesh,optimize,kuscia"
+LEASE_NAMESPACE = "--leader-election-namespace=default"
 FOREIGN_KINDS = [
     ("kmm.sigs.x-k8s.io", "v1beta1", "Module"),
     ("nfd.openshift.io", "v1alpha1", "NodeFeatureRule"),
@@ -59,8 +60,6 @@ class World:
         )
         hub, shard = self.ledgers = Ledger(Api(self.hub.kubeconfig)), Ledger(Api(self.shard.kubeconfig))
         self.tokens = Tokens(hub.api, self.plane.folder, REPLICAS)
-        for replica in REPLICAS:
-            make_admin(shard.api, replica, replica)
 
         self._mesh = subprocess.Popen([mesh], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         cleanup.enter_context(self._mesh)
@@ -78,6 +77,7 @@ class World:
             for namespace in workload.namespaces:
                 hub.create("/api/v1/namespaces", {"metadata": {"name": namespace}})
             workload.prepare()
+        self.grant_roles()
         self.users = Users(self.workloads, seed)
         cleanup.callback(self.users.stop)
 
@@ -117,6 +117,16 @@ class World:
         self.shard.install_crds(run([self._troupe, "crds", "nexus"]))
         self.restart_collectors()
 
+    def grant_roles(self) -> None:
+        """The replicas have only the generated roles. A Role goes with its namespace."""
+        rbac = ["env", f"NAMESPACE={ModelMesh.namespaces[0]}", self._troupe, "rbac"]
+        for cluster, arguments, user_of in (
+            (self.hub, [FAMILIES, LEASE_NAMESPACE], account_of),
+            (self.shard, ["nexus", "--shard", f"--namespace={Nexus.namespaces[0]}"], str),
+        ):
+            users = [{"kind": "User", "name": user_of(replica)} for replica in REPLICAS]
+            grant(cluster, run([*rbac, *arguments]), users)
+
     def restart_collectors(self) -> None:
         """A garbage collector is slow to notice new kinds, and never notices a restore."""
         for cluster in self.clusters:
@@ -136,7 +146,7 @@ class World:
             f"--orphan-grace={self.grace}s",
         ]
         flags += [f"--{listener}-bind-address=127.0.0.1:0" for listener in ("health-probe", "admin")]
-        flags += ["--webhook-bind-address=0", "--leader-election-namespace=default", *self.times.flags()]
+        flags += ["--webhook-bind-address=0", LEASE_NAMESPACE, *self.times.flags()]
         os.environ["NAMESPACE"] = ModelMesh.namespaces[0]
         program = Program(f"{name}.{next(self._starts)}", self._troupe, flags, subcommand=["run", FAMILIES])
         place = clusters.Cluster(self.ledgers[0].api, kubeconfig, self.plane.folder, self.plane.group)

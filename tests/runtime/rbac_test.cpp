@@ -44,6 +44,17 @@ TEST_CASE("Roles grant what is declared, in the watched namespaces, and no more"
   CHECK_THAT(rights(family), Catch::VectorContains<std::string>("* configmaps: create get list patch watch"));
 }
 
+TEST_CASE("Owning a kind grants no write of its status, and changing owners grants a delete") {
+  const Kind policy{"example.com/v1", "Policy"};
+  Family family("test", {.foreign_kinds = {{policy, "policies"}, {policy, "rules"}}});
+  family.key_controller("one", idle).owns(kinds::job).writes(policy, Writes::update | Writes::owners);
+  CHECK(rights(family) == Lines{"* events: create patch", "* jobs: create delete get list patch update watch",
+                                "* policies: delete update", "* rules: delete update",
+                                "troupe-system leases: create", "troupe-system leases: get update"});
+  family.key_controller("two", idle).owns(kinds::job, {}, Writes::all);
+  CHECK_THAT(rights(family), Catch::VectorContains<std::string>("* jobs/status: patch update"));
+}
+
 TEST_CASE("A shard's role has what runs there, and the hub's has what is read from it") {
   Family family("test", {.shards = kubeconfig_secrets({"fleet"})});
   family.key_controller("one", idle).on_shards().writes(kinds::pod, Writes::remove).reads_hub(kinds::service);

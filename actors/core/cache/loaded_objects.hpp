@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 
+#include <troupe/actors/core/cache/timeline.hpp>
 #include <troupe/k8s/objects/object.hpp>
 
 namespace troupe {
@@ -15,12 +16,14 @@ class LoadedObjects {
     Object object;
     /// The cache's version when it was fetched, which the object may be ahead of.
     std::string asked_at;
+    /// After a restore, the same version may come again with other content.
+    Timeline::Era era;
   };
   using Held = std::shared_ptr<const Whole>;
 
   /// Null unless it is as new as `projected`.
-  Held find(const Object& projected) const;
-  Held add(const Object& projected, Object whole);
+  Held find(const Object& projected, Timeline::Era era) const;
+  Held add(const Object& projected, Timeline::Era era, Object whole);
 
  private:
   mutable std::mutex mutex_;

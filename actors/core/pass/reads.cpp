@@ -83,15 +83,17 @@ Task<std::optional<Object>> ClusterView::load(Kind kind, Name name) {
     throw Error(ErrorKind::terminal,
                 fmt::format(R"(to load a {}, add "metadata.resourceVersion" to its projection)", kind.name));
   }
-  auto whole = cache.loaded().find(*cached);
+  cache.state(&pass_.reader());  // To be woken when a restore has it listed anew.
+  const auto era = cache.timeline().era();
+  auto whole = cache.loaded().find(*cached, era);
   if (!whole) {
     // Reconcilers that share an object are woken together, and one request serves them all.
     const Handle turn = co_await pass_.family().lock(fmt::format("load {}", cached->uid()));
-    whole = cache.loaded().find(*cached);
+    whole = cache.loaded().find(*cached, era);
     if (!whole) {
       auto fetched = co_await fetch(kind, cached->key());
       if (!fetched) co_return std::nullopt;
-      whole = cache.loaded().add(*cached, std::move(*fetched));
+      whole = cache.loaded().add(*cached, era, std::move(*fetched));
     }
   }
   pass_.hold(whole);

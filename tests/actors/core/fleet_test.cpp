@@ -18,7 +18,7 @@ struct LabelledFleet : Rig {
     family.options().shards = kubeconfig_secrets({"default"});
     control([this](Context& ctx, const Gadget&) -> Task<Outcome> {
       std::vector<Allotment<std::string>> allotments;
-      for (const auto& [name, labels, unknown] : ctx.shards()) {
+      for (const auto& [name, labels, unknown, server] : ctx.shards()) {
         if (labels.contains("text")) allotments.push_back({labels.at("text"), {name}});
       }
       results.clear();

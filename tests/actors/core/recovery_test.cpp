@@ -54,6 +54,7 @@ struct Balancer final : Transport {
 };
 
 struct OneRoute final : Network {
+  Task<std::vector<std::string>> resolve(ClusterConfig /*config*/) override { co_return {}; }
   explicit OneRoute(std::shared_ptr<Transport> route) : route(std::move(route)) {}
   std::shared_ptr<Transport> connect(const ClusterConfig& /*config*/) override { return route; }
   std::shared_ptr<Transport> route;

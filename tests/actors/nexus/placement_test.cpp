@@ -253,7 +253,8 @@ TEST_CASE("Placement, joining, rotation and leaving reach the same end whatever 
         "b", [&](Secret& secret) { secret.data["kubeconfig"] = Bytes{sim.cluster("b").kubeconfig()}; });
     remove(hub, kinds::secret, "leaving");
   };
-  CHECK(testing::explore(play, {.faults = {.rate = 0.1}, .settling = {.quiet = 45s}}).seeds > 0);
+  // A shard that leaves while it halts the rollout goes on halting it for two minutes.
+  CHECK(testing::explore(play, {.faults = {.rate = 0.1}, .settling = {.quiet = 125s}}).seeds > 0);
 
   testing::Simulation sim;
   play(sim);

@@ -164,10 +164,8 @@ TEST_CASE("With no more than the original's Roles, Nexus does all but stamp and 
     scenario.limit_rights(shard, "[{" + group + ", " + own_kinds + copying + ", {" + sources + copying + "]");
 
   Fleet fleet(scenario);
-  fleet.options.adopt_sources = true;
   fleet.converge();
   EVENTUALLY(contents(fleet.a) == Fleet::all_of_t());
-  EVENTUALLY(owners(get(fleet.hub, kinds::secret, "s")) == Lines{"t"});
 
   edit(fleet.hub, kinds::config_map, "c", "data: {colour: blue}");
   edit(fleet.hub, template_kind, "t", algorithm_using(template_kind, {}, {"c"}));

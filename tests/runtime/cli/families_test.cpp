@@ -45,7 +45,7 @@ TEST_CASE("Of two Kuscia servers both are healthy, and one takes over when the o
   CHECK(eventually([&] { return cluster.kubectl({"get", "namespace", "afterwards"}).status == 0; }));
 }
 
-TEST_CASE("A family whose CRDs are missing fails alone") {
+TEST_CASE("Families whose CRDs are missing wait for them, and hold up no other") {
   const Sandbox sandbox;
   Api api(sandbox.kubeconfig());
   install_crds(api, "kuscia");
@@ -55,6 +55,9 @@ TEST_CASE("A family whose CRDs are missing fails alone") {
   REQUIRE(eventually([&] { return manager.probe("/readyz").body.contains("Experiment"); }));
   api.apply(domain + "alice}}");
   CHECK(eventually([&] { return api.get(kinds::namespace_, "alice"); }));
+  install_crds(api, "optimize,modelmesh");
+  CHECK(manager.logs("started family=optimize"));
+  CHECK(manager.logs("started family=modelmesh"));
 }
 
 TEST_CASE("ModelMesh's lock for life is held by one pod until that pod goes") {
