@@ -329,7 +329,7 @@ std::vector<AuditEntry> RealScenario::Borrowed::writes() const {
   auto entries = plane.audit_since(audit_mark);
   std::erase_if(entries, [](const AuditEntry& entry) {
     return entry.user_agent.starts_with(test_agent) || entry.user_agent.starts_with("kubectl") ||
-           entry.resource == "leases" || entry.resource == "selfsubjectaccessreviews";
+           entry.resource == "leases";
   });
   return entries;
 }
