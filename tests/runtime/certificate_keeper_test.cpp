@@ -1,5 +1,6 @@
 #include <catch2/catch.hpp>
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/auth/live_network.hpp>

@@ -278,6 +278,7 @@ CLUSTER_SCENARIO("A patch of the scale subresource is sent once, and read back a
   static std::atomic<std::int64_t> seen;
   seen = -1;
   add_gadget(scenario);
+  scenario.grant("[{apiGroups: [apps], resources: [statefulsets/scale], verbs: [patch]}]");
   scenario.cluster().apply_yaml(R"(
     apiVersion: apps/v1
     kind: StatefulSet

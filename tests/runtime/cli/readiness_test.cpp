@@ -1,5 +1,6 @@
 // What a manager's listeners tell, and to whom.
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
 
 #include <troupe/k8s/auth/live_network.hpp>
 
