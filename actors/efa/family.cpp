@@ -1,4 +1,5 @@
 #include <troupe/actors/efa/efa.hpp>
+#include <troupe/actors/efa/preflight.hpp>
 #include <troupe/actors/efa/reconciler.hpp>
 
 namespace troupe::efa {
@@ -9,7 +10,7 @@ const std::string labels = "metadata.labels";
 // A namesake may be anyone's, so every object of these kinds is watched, but little more than its labels is
 // kept.
 void declare_children(Controller& controller, const Profile& profile) {
-  constexpr Writes writes = Writes::create | Writes::patch | Writes::remove;
+  constexpr Writes writes = Writes::create | Writes::patch | Writes::remove | Writes::owners;
   controller.owns(kinds::daemon_set, {.projection = {labels}}, writes)
       .owns(kinds::config_map, {.projection = {labels}}, writes)
       .owns(module_kind,
@@ -40,6 +41,7 @@ Family make_family(const Options& options) {
                         .scheduling = {.back_off = {.base = 1s, .max = 60s}},
                         .crds = crds,
                         .foreign_kinds = {{scc_kind, "securitycontextconstraints", false}}});
+  family.options().preflight = [options](Client& hub) { return preflight(hub, options); };
   add_controller(family, efa_profile(), options);
   add_controller(family, gdrdrv_profile(), options);
   return family;

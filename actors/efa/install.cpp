@@ -1,3 +1,5 @@
+#include <set>
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -107,7 +109,11 @@ class Installer {
 
   // Also those for GPU drivers that no node has now.
   Task<> edit_each(const Kind& kind, std::function<void(Json&, std::string_view gpu_driver)> change) {
+    // Elsewhere, any editor could have made one that looks like ours, and whose edit fails for ever.
+    std::set<std::string, std::less<>> with_builds{driver_.spec.kmm_namespace};
+    for (const auto& module : children_.all(module_kind)) with_builds.emplace(module.ns());
     for (const auto& child : children_.all(kind)) {
+      if (!with_builds.contains(child.ns())) continue;
       const auto gpu_driver = driver_.gpu_driver_in(child.name());
       if (gpu_driver) co_await children_.edit(child, [&](Json& tree) { change(tree, *gpu_driver); });
     }

@@ -111,7 +111,8 @@ Task<Outcome> reconcile(Context& ctx, Driver driver) {
 
 Task<Outcome> clean_up(Context& ctx, Driver driver) {
   if (co_await ctx.being_uninstalled(driver.profile.kind)) {
-    co_await leave_installed(ctx, driver);
+    const auto left = co_await attempt(leave_installed(ctx, driver));
+    if (!left) co_await fail(ctx, driver, left.error(), failed_to_delete);
     co_return done();
   }
   // A retry stays in Error, rather than flip between the two.

@@ -30,6 +30,17 @@ CLUSTER_SCENARIO("Deleting a driver's CRD leaves its children, and the driver ta
   EVENTUALLY(site.children() == gdrdrv_children());
 }
 
+SIMULATED_SCENARIO("A driver that may not let go of its children as its CRD is deleted is not Ready") {
+  const Site site(scenario);
+  site.converge();
+  scenario.deny({.kind = module_kind, .verb = "update"});
+  scenario.let_pass(1s);  // Creation times are whole seconds.
+  site.cluster.remove(kinds::custom_resource_definition, {.name = "efadrivers.efa.fms.io"});
+  WITHIN(30s, site.condition(efa_kind) == "Error");
+  CHECK(site.children() == efa_children() + gdrdrv_children());
+  scenario.stop();
+}
+
 SIMULATED_SCENARIO("A copy that someone made of a child, labels and all, is not the driver's") {
   const Site site(scenario);
   site.converge();

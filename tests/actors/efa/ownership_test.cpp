@@ -195,3 +195,16 @@ SIMULATED_SCENARIO("An object with our labels but another controller is not ours
   scenario.settle();
   CHECK(site.children() == gdrdrv_children() + Lines{"ConfigMap openshift-kmm/build-log"});
 }
+
+CLUSTER_SCENARIO("A ConfigMap that poses as a child in an editor's own namespace holds no driver up") {
+  const Site site(scenario);
+  site.converge();
+  const Key posing{scenario.ns(), efa_dockerfile.name};
+  const auto theirs = site.cluster.create(manifest(
+      kinds::config_map, posing,
+      "{metadata: {labels: {ocp-efa-operator.fms.io: ocp, modName: efa}}, immutable: true, data: {a: b}}"));
+  site.edit_spec(efa_kind, "{awsEfaInstallerVer: 1.30.0}");
+  site.await_applied(efa_kind);
+  CHECK_THAT(site.dockerfile(efa_dockerfile), Catch::Contains("1.30.0"));
+  CHECK(site.cluster.get(kinds::config_map, posing).resource_version() == theirs.resource_version());
+}

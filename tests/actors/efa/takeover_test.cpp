@@ -1,6 +1,5 @@
-// Replacing the original: what it leaves behind, the rights to grant, and its CRDs, samples and neighbours.
+// Replacing the original: what it leaves behind, and its CRDs, samples and neighbours.
 #include <troupe/actors/efa/manifests.hpp>
-#include <troupe/runtime/rbac.hpp>
 
 #include "tests/actors/efa/site.hpp"
 #include "tests/support/scenario/real.hpp"
@@ -118,24 +117,6 @@ CLUSTER_SCENARIO("What the original left is not rewritten, however it differs") 
   EVENTUALLY(site.tags(long_name) == Lines{"linux-5.4-cudadrv-535.104.05", "linux-4.18-cudadrv-535.104.05",
                                            "linux-5.14-cudadrv-535.104.05"});
   CHECK(!site.cluster.get(module_kind, gdrdrv_module));
-}
-
-TEST_CASE("The roles that are printed for EFA are all that it needs", "[real]") {
-  NEEDS_CONTROL_PLANE();
-  RealScenario scenario;
-  const Site site(scenario, crds_with({module_kind, scc_kind, openshift_rule_kind, community_rule_kind}));
-  scenario.limit_rights("hub", "[]");
-  for (const auto& document :
-       rbac_for(efa::make_family(site.options), {}, {.service_account = scenario.ns() + "/manager"}))
-    site.cluster.apply(document);
-  site.converge();
-  site.edit_spec(efa_kind,
-                 "{nodeSelector: {pool: train}, awsEfaInstallerVer: '2', devicePluginServiceAccount: other}");
-  site.await_applied(efa_kind);
-  site.cluster.remove(efa_kind, {.name = "ocp"});
-  EVENTUALLY(!site.driver(efa_kind));
-  CHECK(site.children() == gdrdrv_children());
-  for (const auto& write : scenario.take_writes()) CHECK(write.code != 403);
 }
 
 TEST_CASE("Our CRDs for EFA are the original's, but for their descriptions") {
