@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <troupe/actors/modelmesh/host/preflight.hpp>
 #include <troupe/actors/modelmesh/modelmesh.hpp>
 #include <troupe/actors/modelmesh/reconcilers/reconcilers.hpp>
 #include <troupe/actors/modelmesh/runtimes/scaling.hpp>
@@ -45,6 +46,7 @@ FamilyOptions family_options(const Setup& setup) {
                        .namespaces = setup.namespaces};
   family.scheduling = {.workers = workers, .back_off = {.max = 1min}};
   family.crds = crds;
+  family.preflight = [options = Options(setup)](Client& hub) { return preflight(hub, options); };
   // An owner reference that blocks its owner's deletion needs these where that is enforced, as in OpenShift.
   const auto may_block = [&](std::string_view group, const std::string& plural, bool cluster_wide = false) {
     family.extra_rights.push_back(
@@ -90,7 +92,11 @@ class Declaration {
     return controller.keys_from(kinds::namespace_, if_watched, labels_only);
   }
 
-  View secrets() const { return {.live = !setup_->watch_secrets}; }
+  /// The few that are used are loaded.
+  View secrets() const {
+    if (!setup_->watch_secrets) return {.live = true};
+    return {.projection = {"metadata.labels", "metadata.resourceVersion"}};
+  }
 
   void declare_namespaces() {
     auto& config = add("modelmesh-config", reload_config);
@@ -114,10 +120,12 @@ class Declaration {
     service.reads(kinds::service, of_the_mesh).writes(kinds::service, replacing);
     if (setup_->service_monitors) {
       service.reads(service_monitor_kind, {.optional = true, .name = monitor_name})
-          .writes(service_monitor_kind, replacing);
+          .writes(service_monitor_kind, replacing | Writes::owners);
     }
     auto& mesh = for_each_namespace("modelmesh-connection", connect_mesh);
-    mesh.reads(kinds::endpoints, {.projection = {"subsets"}}).reads(kinds::secret, secrets());
+    mesh.reads(kinds::service, of_the_mesh)
+        .reads(kinds::endpoints, {.projection = {"subsets"}})
+        .reads(kinds::secret, secrets());
     if (setup_->cluster_scope) return;
     const View own{.projection = {"metadata.name"}, .ns = setup_->ns, .name = setup_->deployment};
     service.reads(kinds::deployment, own);
@@ -143,9 +151,9 @@ class Declaration {
     auto& runtime = add(runtime_controller, reconcile_runtime);
     runtime.keys_from(runtime_kind, [](const Object& own) { return std::vector{own.key()}; })
         .keys_from(kinds::deployment, its_runtime, of_the_mesh)
-        .writes(kinds::deployment, Writes::create | Writes::patch | Writes::remove)
+        .writes(kinds::deployment, Writes::create | Writes::patch | Writes::remove | Writes::owners)
         .reads(kinds::horizontal_pod_autoscaler)
-        .writes(kinds::horizontal_pod_autoscaler, replacing)
+        .writes(kinds::horizontal_pod_autoscaler, replacing | Writes::owners)
         .reads(kinds::persistent_volume_claim, {.projection = {"metadata.name"}})
         .reads(kinds::config_map, {.live = true})
         .reads(kinds::secret, secrets());
@@ -169,6 +177,7 @@ class Declaration {
                           : family_.key_controller(controller_of(*source), reconcile);
       // Ten seconds for the mesh, and ten for the status.
       models.per_namespace(calls_per_namespace).deadline(2 * rpc_timeout);
+      if (setup_->cluster_scope) models.reads(kinds::namespace_, labels_only);
       if (kind) {
         models.reads(*kind, view_of(*kind));
         demand.reads(*kind, view_of(*kind));

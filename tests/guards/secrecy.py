@@ -148,11 +148,11 @@ class Secrecy(Case):
 
     def plant_for_modelmesh(self) -> None:
         url = f"https://u:{planted('model')}@{self.service.address}/m?sig={planted('model')}"
-        etcd = grpc_server(self, error=f"wrong password {planted('etcd')} for {url}")
+        etcd = grpc_server(self, error=f"wrong password {planted('etcd')} for {url} at {planted('root')}")
         failed_load = protobuf(1, 4) + protobuf(2, f"cannot fetch {url}".encode())
         mesh = grpc_server(self, protobuf(1, 1) + protobuf(4, failed_load))
         connection = {"endpoints": f"http://u:{planted('endpoint')}@{etcd}?key={planted('endpoint')}"}
-        connection |= {"userid": "u", "password": planted("etcd")}
+        connection |= {"userid": "u", "password": planted("etcd"), "root_prefix": planted("root")}
         container = {"name": "server", "image": "server", "env": [{"name": "MODELS", "value": url}]}
         runtime = {"multiModel": True, "grpcEndpoint": "port:8085", "containers": [container]}
         runtime["supportedModelFormats"] = [{"name": "onnx", "autoSelect": True}]

@@ -1,4 +1,5 @@
 // The original's flags, variables and defaults file.
+#include <troupe/actors/modelmesh/host/preflight.hpp>
 #include <troupe/actors/modelmesh/host/startup.hpp>
 #include <troupe/actors/modelmesh/modelmesh.hpp>
 #include <troupe/base/lookup.hpp>
@@ -20,12 +21,13 @@ struct Start {
   bool locks_for_life = false;
 
   Task<Family> operator()(Client& hub, std::function<void()> stand_by) const {
-    const auto fitted = co_await fit_to_cluster(hub, options, environment);
+    auto fitted = co_await fit_to_cluster(hub, options, environment);
     // Beside other families a bad configuration is waited out, and the family says for what.
     if (alone) co_await check_start(hub, fitted);
     if (locks_for_life) {
       stand_by();
       co_await lead_for_life(hub, {options.ns, value_of(environment, "POD_NAME")});
+      fitted = co_await fit_to_cluster(hub, options, environment);  // The wait may have been long.
     }
     co_return make_family(fitted);
   }
@@ -75,6 +77,10 @@ class Configuration {
     auto family = make_family(options);
     family.options().prepare =
         Start{options, environment, program.runs_one_family(), for_life && !run.dry_run};
+    // For a replica that waits for the lock for life, and so has yet to be given its fitted family.
+    family.options().preflight = [options, environment](Client& hub) -> Task<> {
+      co_await preflight(hub, co_await fit_to_cluster(hub, options, environment));
+    };
     if (for_life) family.options().extra_rights.push_back({"", {"pods"}, {"get", "delete"}});
     return family;
   }

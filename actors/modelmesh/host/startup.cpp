@@ -6,6 +6,7 @@
 #include <troupe/base/await.hpp>
 #include <troupe/base/log.hpp>
 #include <troupe/base/lookup.hpp>
+#include <troupe/k8s/client/access_review.hpp>
 #include <troupe/k8s/client/client.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
@@ -47,12 +48,21 @@ Task<std::optional<Object>> read_config_map(Client& client, Key key) {
   co_return *found;
 }
 
+/// A server with no authoriser to ask refuses nothing.
+Task<bool> may_list_cluster_runtimes(Client& client) {
+  const auto allowed = co_await attempt(
+      may(client, {"list", std::string(cluster_runtime_kind.group()), "clusterservingruntimes"}));
+  co_return allowed ? *allowed : allowed.error().kind() == ErrorKind::unserved;
+}
+
 /// In namespace scope a Role cannot grant them, so a refusal is an obstacle only if pods of one run there.
 Task<bool> needs_cluster_runtimes(Client& client, std::string ns) {
   for (;; co_await sleep_for(poll)) {
     const auto probe = co_await attempt(client.get(cluster_runtime_kind, {.name = "any"}));
     if (probe) co_return true;
     auto problem = probe.error();
+    // Their CRD may yet come.
+    if (problem.kind() == ErrorKind::unserved && co_await may_list_cluster_runtimes(client)) co_return true;
     if (problem.kind() == ErrorKind::unserved || problem.status().code == 403) {
       const auto deployments = co_await attempt(
           client.list({.kind = kinds::deployment, .ns = ns, .label_selector = service_label}));

@@ -17,7 +17,7 @@ Options options_from(const StringMap& environment, std::string_view pod_namespac
 /// Throws Error if the configuration is bad.
 Task<> check_start(Client& client, Options options);
 /// Adds the defaults from their ConfigMap if no file gave them, and in namespace scope the cluster's runtimes
-/// if they are readable or in use. Throws Error if a variable demands a kind that is not served.
+/// if they may be read or are in use. Throws Error if a variable demands a kind that is not served.
 Task<Options> fit_to_cluster(Client& client, Options options, StringMap environment);
 
 /// Waits until this pod owns the ConfigMap that is the lock. It is free again once the pod is gone.

@@ -24,10 +24,12 @@ struct SharedEtcd {
 
 /// Sorted. `port` is a name or a number.
 std::vector<std::string> ready_addresses(const Object& endpoints, std::string_view port) {
+  // A port's name may be digits too, whatever its number.
+  const bool is_number = port.find_first_not_of("0123456789") == std::string_view::npos;
   std::set<std::string> addresses;
   for (const auto subset : endpoints["subsets"].elements()) {
     for (const auto offered : subset["ports"].elements()) {
-      if (!offered["name"].is(port) && offered["port"].text() != port) continue;
+      if (is_number ? offered["port"].text() != port : !offered["name"].is(port)) continue;
       for (const auto pod : subset["addresses"].elements()) {
         const auto ip = pod["ip"].string();
         addresses.insert(
@@ -38,23 +40,21 @@ std::vector<std::string> ready_addresses(const Object& endpoints, std::string_vi
   return {addresses.begin(), addresses.end()};
 }
 
+/// Only a selector keeps Endpoints to pods of their own namespace.
+void require_own_service(Context& ctx, const Key& key) {
+  const auto service = ctx.get(kinds::service, key);
+  if (!service || !(*service)["spec"]["selector"][service_label].is(key.name))
+    throw Error(fmt::format("there is no Service {} that selects the mesh's pods", key.str()));
+}
+
 std::vector<std::string> addresses_of(Context& ctx, const Config& config, const std::string& ns) {
+  if (!config.mesh_endpoint) require_own_service(ctx, {ns, config.service});
   const auto where = config.mesh_endpoint.value_or(
       MeshEndpoint{.service = {ns, config.service}, .port = std::to_string(config.port)});
   if (!where.address.empty()) return {where.address};
   const auto endpoints = ctx.get(kinds::endpoints, where.service);
   if (!endpoints) throw Error(fmt::format("the Service {} has no Endpoints object yet", where.service.str()));
   return ready_addresses(*endpoints, where.port);
-}
-
-RpcTls tls_of(Secret secret) {
-  auto& data = secret.data;
-  if (data["tls.crt"].value.empty() || data["tls.key"].value.empty())
-    throw Error(fmt::format("the Secret {} needs both tls.crt and tls.key", secret.metadata.key().str()));
-  return {.roots = data["tls.crt"].value + "\n" + data["ca.crt"].value,
-          .system_roots = true,
-          .certificate = data["tls.crt"].value,
-          .key = data["tls.key"].value};
 }
 
 InferenceUrls urls_of(const Config& config, const std::string& ns) {
@@ -69,10 +69,10 @@ InferenceUrls urls_of(const Config& config, const std::string& ns) {
 /// Keeps the channel of `before` if that still fits.
 Task<Mesh> find_mesh(Context& ctx, const Setup& setup, const Config& config, const Mesh* before) {
   const auto& ns = ctx.key().name;
-  Mesh mesh{.urls = urls_of(config, ns)};
+  Mesh mesh{.urls = urls_of(config, ns), .is_shared = setup.cluster_scope && config.mesh_endpoint};
   try {
     if (!config.tls_secret.empty()) {
-      mesh.target.tls = tls_of(co_await require_secret(ctx, setup, {setup.ns, config.tls_secret}));
+      mesh.target.tls = mesh_tls(co_await require_secret(ctx, setup, {setup.ns, config.tls_secret}));
       mesh.target.authority = config.service + "." + ns;
     }
     mesh.target.addresses = addresses_of(ctx, config, ns);
@@ -125,11 +125,21 @@ Task<> watch_etcd(Context& ctx, const Setup& setup, const Config& config) {
   auto& watches = ctx.state<Watches>();
   if (watches.etcd == etcd && watches.prefix == prefix) co_return;
   const auto wake = waking_models(ctx, setup);
-  watches = {etcd, prefix, ctx.background("vmodels in " + ns, follow_vmodels(etcd, prefix, wake)),
-             ctx.background("models in " + ns, follow_models(etcd, prefix, wake))};
+  watches = {etcd, prefix, ctx.background("vmodels in " + ns, follow_vmodels(etcd, {ns, prefix}, wake)),
+             ctx.background("models in " + ns, follow_models(etcd, {ns, prefix}, wake))};
 }
 
 }  // namespace
+
+RpcTls mesh_tls(Secret secret) {
+  auto& data = secret.data;
+  if (data["tls.crt"].value.empty() || data["tls.key"].value.empty())
+    throw Error(fmt::format("the Secret {} needs both tls.crt and tls.key", secret.metadata.key().str()));
+  return {.roots = data["tls.crt"].value + "\n" + data["ca.crt"].value,
+          .system_roots = true,
+          .certificate = data["tls.crt"].value,
+          .key = data["tls.key"].value};
+}
 
 Task<Outcome> connect_mesh(Context& ctx, const Setup& setup) {
   const auto& ns = ctx.key().name;

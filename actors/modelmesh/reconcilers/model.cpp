@@ -15,6 +15,7 @@ class ModelPass {
  public:
   ModelPass(Context& ctx, const Setup& setup, const PredictorSource& source)
       : ctx_(ctx),
+        setup_(setup),
         source_(source),
         escapes_(escapes_of(setup.variant)),
         vmodel_{ctx.key().name, source.id()},
@@ -22,6 +23,8 @@ class ModelPass {
 
   Task<Outcome> run() {
     const auto model = source_.get(ctx_, ctx_.key());
+    if (mesh_ && mesh_->is_shared && is_name_of_another(ctx_, setup_, source_, model))
+      co_return co_await give_way(model);
     if (!model) co_return co_await unregister();
     ctx_.state<Reprieve>() = {};
     const auto problem = model->problem.empty() ? problem_with(model->spec) : model->problem;
@@ -43,6 +46,13 @@ class ModelPass {
   Task<VModelReport> ask_status() {
     const auto reply = co_await call({"getVModelStatus", false}, vmodel_status_method, to_wire(vmodel_));
     co_return read_vmodel_report(reply->value("getVModelStatus"));
+  }
+
+  /// The mesh is not even asked, since it would tell of the other's model.
+  Task<Outcome> give_way(const std::optional<Model>& model) {
+    constexpr auto problem = "a model of another namespace has this name in the mesh that both use";
+    if (model) co_await source_.set_status(ctx_, *model, with_invalid_spec({}, problem, "", false));
+    co_return done();
   }
 
   Task<Outcome> unregister() {
@@ -115,6 +125,7 @@ class ModelPass {
   }
 
   Context& ctx_;
+  const Setup& setup_;
   const PredictorSource& source_;
   GoEscapes escapes_;
   VModelName vmodel_;

@@ -1,6 +1,9 @@
 // Whether a namespace is served, left as it is, or loses its mesh.
+#include <algorithm>
+
 #include <fmt/format.h>
 
+#include <troupe/actors/modelmesh/reconcilers/etcd_copies.hpp>
 #include <troupe/actors/modelmesh/reconcilers/reconcilers.hpp>
 #include <troupe/actors/modelmesh/runtimes/ownership.hpp>
 
@@ -22,20 +25,17 @@ std::vector<Object> mesh_services(Context& ctx, const std::string& ns) {
   return services;
 }
 
-bool is_marked(const Object& service, const Setup& setup) {
-  return service.metadata()["annotations"][served_by_annotation].is(setup.ns);
+bool is_marked(const Object& object, const Setup& setup) {
+  return object.metadata()["annotations"][served_by_annotation].is(setup.ns);
+}
+
+bool is_in_namespace_scope(const Object& service) {
+  return service.controller() && !service.controller()["kind"].is(kinds::namespace_.name);
 }
 
 /// Why this controller's configuration may not be the one that the mesh behind `service` is meant to have.
 Task<std::string> doubt_about(Context& ctx, const Setup& setup, const Config& config, const Object& service) {
-  const auto layers = service.metadata()["annotations"][configured_by_annotation].string();
-  for (const auto layer : split(layers, ',')) {
-    if (!config.missing_layers.contains(std::string(layer))) continue;
-    co_return fmt::format(
-        "its mesh was configured by {}, which is missing or empty in {}: put that back, or remove the "
-        "annotation {} from the Service {}",
-        layer, setup.ns, configured_by_annotation, service.name());
-  }
+  if (auto loss = lost_configuration(setup, config, service); !loss.empty()) co_return loss;
   const std::string ns(service.ns());
   if (ns == setup.ns || is_marked(service, setup)) co_return "";
   if (!co_await find_secret(ctx, setup, {setup.ns, config.etcd_secret})) {
@@ -63,21 +63,30 @@ Task<Outcome> serve(Context& ctx, const Setup& setup, const Config& config) {
   co_return done();
 }
 
+Task<bool> was_served(Context& ctx, const Setup& setup, const std::vector<Object>& services) {
+  const auto has_mark = [&](const Object& object) { return is_marked(object, setup); };
+  if (ctx.instant() < ctx.state<Memory>().counts_as_served_until || std::ranges::any_of(services, has_mark))
+    co_return true;
+  // Without a watch, this would be a request for each namespace of the cluster.
+  if (!setup.watch_secrets) co_return false;
+  co_return std::ranges::any_of(co_await etcd_copies_in(ctx, setup, ctx.key().name),
+                                [&](const Secret& copy) { return has_mark(copy.metadata.origin); });
+}
+
 Task<> tear_down(Context& ctx, const Setup& setup, const Config& config, const Object& space) {
   const std::string ns(space.name());
   const auto services = mesh_services(ctx, ns);
-  bool was_served = ctx.instant() < ctx.state<Memory>().counts_as_served_until;
-  for (const auto& service : services) {
-    // A controller in namespace scope runs this mesh.
-    if (service.controller() && !service.controller()["kind"].is(kinds::namespace_.name)) co_return;
-    was_served = was_served || is_marked(service, setup);
-  }
   const bool disabled = space.label(enabled_label) == "false";
-  if (!disabled && !was_served) co_return;
+  if (!disabled && !co_await was_served(ctx, setup, services)) co_return;
 
   const Removal removal{.reason = disabled ? "its namespace is labelled modelmesh-enabled=false"
                                            : "its namespace has lost the label modelmesh-enabled",
                         .cause = space};
+  if (std::ranges::any_of(services, is_in_namespace_scope)) {
+    // That mesh is another controller's. Any editor can make such a Service, so it keeps no credentials here.
+    for (const auto& copy : co_await etcd_copies_in(ctx, setup, ns)) co_await ctx.remove(copy, removal);
+    co_return;
+  }
   for (const auto& kind : {kinds::horizontal_pod_autoscaler, kinds::deployment}) {
     for (const auto& object : ctx.list(kind, {.ns = ns})) {
       if (!runtime_of(object).empty()) co_await ctx.remove(object, removal);
@@ -89,6 +98,18 @@ Task<> tear_down(Context& ctx, const Setup& setup, const Config& config, const O
 }
 
 }  // namespace
+
+std::string lost_configuration(const Options& options, const Config& config, const Object& service) {
+  const auto layers = service.metadata()["annotations"][configured_by_annotation].string();
+  for (const auto layer : split(layers, ',')) {
+    if (!config.missing_layers.contains(std::string(layer))) continue;
+    return fmt::format(
+        "its mesh was configured by {}, which is missing or empty in {}: put that back, or remove the "
+        "annotation {} from the Service {}",
+        layer, options.ns, configured_by_annotation, service.name());
+  }
+  return "";
+}
 
 Task<Outcome> reconcile_namespace(Context& ctx, const Setup& setup) {
   const auto& ns = ctx.key().name;

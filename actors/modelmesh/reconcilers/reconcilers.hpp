@@ -44,10 +44,18 @@ Task<std::optional<Secret>> find_secret(Context& ctx, const Setup& setup, Key ke
 Task<Secret> require_secret(Context& ctx, const Setup& setup, Key key);
 /// Ends a pass that has read Secrets. Without a watch, it looks at them again after a while.
 Outcome done_with_secrets(const Setup& setup);
-/// Removes tc-config and the copy of the etcd Secret from that Secret's namespace, if they are ours.
+/// Removes tc-config and the copies of the etcd Secret from that Secret's namespace, if they are ours.
 Task<> remove_shared_mounts(Context& ctx, const Setup& setup, Key etcd_secret, Removal removal);
 /// For a delete that a change to the configuration has caused.
 Removal for_configuration(const Setup& setup, std::string reason);
+
+/// Names the layer that the mesh behind `service` was built from and `config` lacks; empty if there is none.
+std::string lost_configuration(const Options& options, const Config& config, const Object& service);
+/// The controller's side of TLS with a mesh. Throws Error if the Secret lacks a key.
+RpcTls mesh_tls(Secret secret);
+/// For a mesh that namespaces share: whether the pass's name belongs to a model of another namespace.
+bool is_name_of_another(Context& ctx, const Setup& setup, const PredictorSource& source,
+                        const std::optional<Model>& own);
 
 /// Fails the pass, and records one Warning Event however often that is retried.
 [[noreturn]] void refuse(Context& ctx, const Object& regarding, std::string reason,

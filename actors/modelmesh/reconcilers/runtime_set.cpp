@@ -1,7 +1,7 @@
 // What a namespace's runtimes share: the ConfigMap and the Secret that their pods mount.
+#include <troupe/actors/modelmesh/reconcilers/etcd_copies.hpp>
 #include <troupe/actors/modelmesh/reconcilers/reconcilers.hpp>
 #include <troupe/actors/modelmesh/reconcilers/reprieve.hpp>
-#include <troupe/actors/modelmesh/rpc/etcd_config.hpp>
 #include <troupe/actors/modelmesh/runtimes/ownership.hpp>
 #include <troupe/actors/modelmesh/runtimes/runtime.hpp>
 
@@ -79,29 +79,12 @@ Task<> write_constraints(Context& ctx, const Setup& setup, const Config& config,
   });
 }
 
-Task<> copy_etcd_secret(Context& ctx, const Setup& setup, const Key& key) {
-  const auto original = co_await require_secret(ctx, setup, {setup.ns, key.name});
-  const auto data = etcd_data_for(original, key.ns, escapes_of(setup.variant));
-  const auto fill = [&](Secret& copy) {
-    if (const auto& live = copy.metadata.origin; live && !is_ours(live)) {
-      if (copy.data != data) refuse_foreign(ctx, live);
-      return;
-    }
-    copy.metadata.labels[managed_by_label] = controller_name;
-    for (const auto& earlier : etcd_file_keys(copy)) copy.data.erase(earlier);
-    for (const auto& [name, value] : data) copy.data[name] = value;
-  };
-  co_await ctx.upsert<Secret>(key, fill);
-}
-
 }  // namespace
 
 Task<> remove_shared_mounts(Context& ctx, const Setup& setup, Key etcd_secret, Removal removal) {
   const auto constraints = ctx.get(kinds::config_map, {etcd_secret.ns, constraints_name});
   if (constraints && is_ours(*constraints)) co_await ctx.remove(*constraints, removal);
-  if (etcd_secret.ns == setup.ns) co_return;
-  const auto secret = co_await find_secret(ctx, setup, etcd_secret);
-  if (secret && is_ours(secret->metadata.origin)) co_await ctx.remove(*secret, removal);
+  co_await remove_etcd_copies(ctx, setup, etcd_secret, removal);
 }
 
 Task<Outcome> reconcile_runtime_set(Context& ctx, const Setup& setup) {

@@ -18,6 +18,8 @@ struct Mesh {
   std::shared_ptr<RpcChannel> channel;
   std::string problem;
   InferenceUrls urls;
+  /// Other namespaces have their models in it too.
+  bool is_shared = false;
 
   bool has_no_pods() const { return !channel && problem.empty(); }
   bool operator==(const Mesh&) const = default;

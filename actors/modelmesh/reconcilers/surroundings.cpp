@@ -15,8 +15,9 @@ std::optional<Object> service_owner(Context& ctx, const Setup& setup, const std:
 }
 
 Task<std::optional<Secret>> find_secret(Context& ctx, const Setup& setup, Key key) {
-  if (setup.watch_secrets) co_return ctx.get<Secret>(key);
-  co_return co_await ctx.fetch<Secret>(key);
+  if (!setup.watch_secrets) co_return co_await ctx.fetch<Secret>(key);
+  const auto whole = co_await ctx.load(kinds::secret, key);
+  co_return whole ? std::optional(decode<Secret>(*whole)) : std::nullopt;
 }
 
 Task<Secret> require_secret(Context& ctx, const Setup& setup, Key key) {

@@ -24,6 +24,16 @@ RpcReply without_secret(RpcReply reply, const std::string& secret) {
   return reply;
 }
 
+/// gRPC names the address that it could not reach, and etcd may name a key or a user.
+std::string without_settings(std::string text, const EtcdConfig& config, const std::string& path) {
+  std::vector values{path, config.password, config.root_prefix, config.user};
+  for (const auto& member : config.members) {
+    const auto& address = member.addresses.front();
+    values.insert(values.end(), {address, address.substr(0, address.rfind(':')), member.authority});
+  }
+  return mask_secrets(std::move(text), values);
+}
+
 std::string token_of(const Etcd::Session& session) {
   const auto token = session.metadata.find("token");
   return token == session.metadata.end() ? "" : token->second;
@@ -177,27 +187,32 @@ Task<std::int64_t> list(const Etcd::Session& session, Folder& folder) {
   co_return request.revision();
 }
 
-/// Ends when the stream does, or etcd cancels the watch, as it does once that revision is compacted.
-Task<RpcReply> watch(const Etcd::Session& session, std::shared_ptr<Folder> folder, std::int64_t after) {
+/// Ends when the stream does, or etcd cancels the watch, as it does once that revision is compacted. Gives
+/// etcd's reason, if it has one.
+Task<std::string> watch(const Etcd::Session& session, std::shared_ptr<Folder> folder, std::int64_t after) {
   wire::WatchRequest request;
   request.mutable_create()->set_key(folder->path());
   request.mutable_create()->set_range_end(folder->end());
   request.mutable_create()->set_start_revision(after + 1);
-  const auto on_message = [folder](const std::string& bytes) {
+  const auto reason = std::make_shared<std::string>();
+  const auto on_message = [folder, reason](const std::string& bytes) {
     wire::WatchReply reply;
     if (!reply.ParseFromString(bytes)) return false;
     for (const auto& event : reply.events()) folder->changed(event);
-    if (!reply.cancel_reason().empty())
-      log::warn("etcd cancelled a watch", {{"prefix", folder->path()}, {"reason", reply.cancel_reason()}});
+    *reason = reply.cancel_reason();
     return !reply.canceled() && reply.compact_revision() == 0;
   };
-  co_return co_await wait_for<RpcReply>([&](const Reply<RpcReply>& reply) {
+  co_await wait_for<RpcReply>([&](const Reply<RpcReply>& reply) {
     return session.channel->stream({watch_method, request.SerializeAsString(), session.metadata}, on_message,
                                    reply);
   });
+  co_return redact(mask_secrets(*reason, {token_of(session)}));
 }
 
-Task<> follow(std::shared_ptr<Etcd> etcd, std::shared_ptr<Folder> folder) {
+Task<> follow(std::shared_ptr<Etcd> etcd, std::string ns, std::shared_ptr<Folder> folder) {
+  const auto masked = [&](const std::string& text) {
+    return without_settings(text, etcd->config(), folder->path());
+  };
   std::string last_problem;
   for (;;) {
     auto pause = after_closed_watch;
@@ -205,15 +220,18 @@ Task<> follow(std::shared_ptr<Etcd> etcd, std::shared_ptr<Folder> folder) {
     try {
       session = co_await etcd->session();
       const auto revision = co_await list(*session, *folder);
-      if (!std::exchange(last_problem, "").empty())
-        log::info("etcd answers again", {{"prefix", folder->path()}});
-      const auto end = without_secret(co_await watch(*session, folder, revision), token_of(*session));
-      log::debug("a watch of etcd ended", {{"prefix", folder->path()}, {"reason", end.body}});
+      if (!std::exchange(last_problem, "").empty()) log::info("etcd answers again", {{"namespace", ns}});
+      const auto reason = co_await watch(*session, folder, revision);
+      if (reason.empty()) {
+        log::debug("a watch of etcd ended", {{"namespace", ns}});
+      } else {
+        log::warn("etcd cancelled a watch", {{"namespace", ns}, {"reason", masked(reason)}});
+      }
     } catch (const Error& error) {
       if (session) etcd->failed(*session);
       if (std::exchange(last_problem, error.what()) != error.what())
         log::error("cannot list a mesh's keys in etcd; retrying",
-                   {{"prefix", folder->path()}, {"error", error.what()}});
+                   {{"namespace", ns}, {"error", masked(error.what())}});
       pause = after_failed_list;
     }
     session.reset();
@@ -272,12 +290,14 @@ void Etcd::failed(const Session& session) {
   if (members.size() > 1) current_.channel = network_->open(members[current_.number % members.size()]);
 }
 
-Task<> follow_vmodels(std::shared_ptr<Etcd> etcd, std::string prefix, OnVModel on_vmodel) {
-  return follow(std::move(etcd), std::make_shared<VModels>(prefix + "/vmodels/", std::move(on_vmodel)));
+Task<> follow_vmodels(std::shared_ptr<Etcd> etcd, MeshKeys mesh, OnVModel on_vmodel) {
+  return follow(std::move(etcd), mesh.ns,
+                std::make_shared<VModels>(mesh.prefix + "/vmodels/", std::move(on_vmodel)));
 }
 
-Task<> follow_models(std::shared_ptr<Etcd> etcd, std::string prefix, OnVModel on_vmodel) {
-  return follow(std::move(etcd), std::make_shared<Models>(prefix + "/registry/", std::move(on_vmodel)));
+Task<> follow_models(std::shared_ptr<Etcd> etcd, MeshKeys mesh, OnVModel on_vmodel) {
+  return follow(std::move(etcd), mesh.ns,
+                std::make_shared<Models>(mesh.prefix + "/registry/", std::move(on_vmodel)));
 }
 
 }  // namespace troupe::modelmesh

@@ -39,9 +39,14 @@ class Etcd {
 /// Is told of each vmodel that may have changed, on any thread.
 using OnVModel = std::function<void(const VModelName&)>;
 
+/// Where one namespace's mesh has its keys.
+struct MeshKeys {
+  std::string ns;
+  std::string prefix;
+};
+
 // Each tells of all that is there, and then of each change, through any outage. Neither ever ends.
-// `prefix` is that of one mesh.
-Task<> follow_vmodels(std::shared_ptr<Etcd> etcd, std::string prefix, OnVModel on_vmodel);
-Task<> follow_models(std::shared_ptr<Etcd> etcd, std::string prefix, OnVModel on_vmodel);
+Task<> follow_vmodels(std::shared_ptr<Etcd> etcd, MeshKeys mesh, OnVModel on_vmodel);
+Task<> follow_models(std::shared_ptr<Etcd> etcd, MeshKeys mesh, OnVModel on_vmodel);
 
 }  // namespace troupe::modelmesh

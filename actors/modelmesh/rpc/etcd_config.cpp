@@ -108,6 +108,14 @@ BytesMap etcd_data_for(const Secret& secret, std::string_view ns, GoEscapes esca
   return data;
 }
 
+bool has_prefix_of_its_namespace(const Secret& secret) {
+  try {
+    return connection_in(secret).root_prefix.ends_with(namespace_prefix("", secret.metadata.ns));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 std::string namespace_prefix(std::string_view root_prefix, std::string_view ns) {
   return fmt::format("{}/mm_ns/{}", root_prefix, ns);
 }

@@ -23,6 +23,8 @@ BytesMap etcd_data_for(const Secret& secret, std::string_view ns, GoEscapes esca
 
 /// The keys that hold its certificates; none if it cannot be read.
 std::vector<std::string> etcd_file_keys(const Secret& secret);
+/// As a copy has, and the Secret that an administrator writes has not.
+bool has_prefix_of_its_namespace(const Secret& secret);
 std::string namespace_prefix(std::string_view root_prefix, std::string_view ns);
 
 }  // namespace troupe::modelmesh

@@ -17,7 +17,8 @@ namespace {
 
 namespace tls = grpc::experimental;
 
-constexpr int max_reply_bytes = 64 << 20;
+// gRPC's default. A mesh's pods are the namespace's own, and may answer anything.
+constexpr int max_reply_bytes = 4 << 20;
 
 /// What to do once an operation has ended, well or not.
 using Step = std::move_only_function<void(bool ok)>;

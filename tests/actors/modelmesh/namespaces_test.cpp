@@ -77,6 +77,11 @@ CLUSTER_SCENARIO(
   CHECK(service(serving).controller()["uid"].is(own.uid()));
   CHECK(!service(serving, team));
   CHECK(!serving.deployment("mlserver", team));
+
+  // As a restore from a backup leaves it.
+  serving.edit(kinds::deployment, {.name = mesh_service + "-mlserver"}, "metadata: {ownerReferences: null}");
+  EVENTUALLY(serving.deployment("mlserver").controller());
+  for (const auto& write : scenario.take_writes()) CHECK(write.code != 403);
 }
 
 CLUSTER_SCENARIO("The configuration is followed as it changes, and a bad one changes nothing") {
@@ -110,6 +115,8 @@ CLUSTER_SCENARIO("The ServiceMonitor keeps what a user adds, and goes with the m
   serving.configure("metrics: {scheme: http}");
   EVENTUALLY(names_in(monitor()["spec"]["endpoints"], "scheme") == Lines{"http"});
   CHECK(monitor()["spec"]["jobLabel"].is("theirs"));
+  serving.edit(service_monitor_kind, key, "metadata: {ownerReferences: null}");
+  EVENTUALLY(monitor().controller()["uid"].is(service(serving).uid()));
 
   serving.configure("metrics: {enabled: false}");
   EVENTUALLY(!monitor());

@@ -124,7 +124,7 @@ CLUSTER_SCENARIO(
   }
 }
 
-CLUSTER_SCENARIO("A label that is neither true nor false leaves a namespace's mesh as it is") {
+SIMULATED_SCENARIO("A label that is neither true nor false leaves a namespace's mesh as it is") {
   Serving serving(scenario);
   const auto team = serving.add_namespace("team");
   serving.enable(team);

@@ -57,6 +57,48 @@ TEST_CASE("Changes in etcd are heard through TLS, a password, a restart and a co
   CHECK_THAT(scenario.logs(), !Contains("hunter"));
 }
 
+TEST_CASE("What is logged of an etcd that fails names the namespace, and nothing out of the Secret") {
+  struct Refusing final : RpcNetwork, RpcChannel, std::enable_shared_from_this<Refusing> {
+    std::shared_ptr<RpcChannel> open(const RpcTarget& /*target*/) override { return shared_from_this(); }
+    Handle call(RpcRequest /*request*/, OnReply on_reply) override {
+      on_reply({RpcCode::unavailable,
+                "no route to hidden-host.test:2379 as hidden-name for hidden-user under hidden-prefix"});
+      return {};
+    }
+    Handle stream(RpcRequest /*request*/, std::function<bool(const std::string&)> /*on_message*/,
+                  OnReply /*on_end*/) override {
+      return {};
+    }
+  };
+  play_simulated([](Scenario& scenario) {
+    Serving serving(scenario);
+    serving.options.network = std::make_shared<Refusing>();
+    const Json connection{{"endpoints", "http://hidden-host.test:2379"},
+                          {"userid", "hidden-user"},
+                          {"root_prefix", "hidden-prefix"},
+                          {"override_authority", "hidden-name"}};
+    serving.cluster.apply(secret_of({.name = default_etcd_secret}, {{etcd_secret_key, to_text(connection)}}));
+    serving.start();
+    EVENTUALLY(scenario.logs().contains("no route to"));
+    CHECK_THAT(scenario.logs(), Contains("namespace=" + serving.ns) && !Contains("hidden"));
+  });
+}
+
+TEST_CASE("A mesh cannot fill the controller's memory with its answer") {
+  const auto mesh = std::make_shared<StandInMesh>();
+  const MeshServer server(mesh);
+  const auto channel = grpc_network()->open({{server.address()}});
+  const auto code_with_error_of = [&](std::size_t bytes) {
+    mesh->report({LoadStatus::loaded, {std::string(bytes, 'x')}});
+    std::promise<RpcCode> code;
+    const auto call = channel->call({set_vmodel_method, to_wire(Registration{{"m", "ksp"}, "m__ksp-1"})},
+                                    [&](const RpcReply& reply) { code.set_value(reply.code); });
+    return code.get_future().get();
+  };
+  CHECK(code_with_error_of(1 << 20) == RpcCode::ok);
+  CHECK(code_with_error_of(5 << 20) != RpcCode::ok);
+}
+
 TEST_CASE("With TLS the mesh and the controller prove themselves to each other", "[real]") {
   NEEDS_CONTROL_PLANE();
   RealScenario scenario;

@@ -121,6 +121,21 @@ CLUSTER_SCENARIO(
   EVENTUALLY(serving.deployment("mlserver")["spec"]["template"]["spec"]["nodeSelector"]);
   CHECK(serving.replicas("mlserver") == 3);
 
+  auto hiding = serving.cluster.get(runtime_kind, {.name = "mlserver"}).tree();
+  hiding["metadata"] = {{"name", "mlserver"}, {"annotations", hiding["metadata"]["annotations"]}};
+  auto hidden = hiding;
+  hidden["kind"] = cluster_runtime_kind.name;
+  hiding["metadata"]["annotations"]["serving.kserve.io/max-scale"] = "5";
+  const auto is_owned_by = [&](const Object& runtime) {
+    const auto stored = serving.cluster.get(kinds::horizontal_pod_autoscaler, mlserver_key);
+    return stored.controller()["uid"].is(runtime.uid());
+  };
+  const auto of_cluster = serving.cluster.create(hidden);
+  serving.cluster.remove(runtime_kind, {.name = "mlserver"});
+  EVENTUALLY(is_owned_by(of_cluster));
+  const auto own = serving.cluster.create(hiding);
+  EVENTUALLY(is_owned_by(own));
+
   serving.cluster.remove(predictor_kind, {.name = "m"});
   EVENTUALLY(serving.replicas("mlserver") == 0);
   CHECK(!serving.cluster.get(kinds::horizontal_pod_autoscaler, mlserver_key));

@@ -2,6 +2,7 @@
 #include <troupe/actors/modelmesh/host/startup.hpp>
 
 #include "tests/actors/modelmesh/serving.hpp"
+#include "tests/support/stand_in_crd.hpp"
 
 using namespace troupe;
 using namespace troupe::test;
@@ -132,6 +133,27 @@ SIMULATED_SCENARIO("InferenceServices whose CRD comes after the start are served
   WITHIN(2min, serving.replicas("mlserver") == 2);
 }
 
+SIMULATED_SCENARIO(
+    "The cluster's runtimes and ServiceMonitors are used when their CRDs come after the start") {
+  Serving serving(scenario);
+  serving.options.service_monitors = true;
+  serving.cluster.create(idle_deployment({.name = controller_name}));
+  for (const bool cluster_scope : {true, false}) {
+    CAPTURE(cluster_scope);
+    scenario.stop();
+    serving.options.cluster_scope = serving.options.cluster_runtimes = cluster_scope;
+    scenario.uninstall(crd_of(cluster_runtime_kind));
+    scenario.uninstall(stand_in_crd(service_monitor_kind));
+    serving.cluster.remove(kinds::deployment, {.name = mesh_service + "-mlserver"});
+    start_as_the_program(serving);
+    scenario.let_pass(1min);
+    scenario.install({crd_of(cluster_runtime_kind), stand_in_crd(service_monitor_kind)});
+    scenario.let_pass(2s);
+    serving.cluster.create(mlserver(cluster_runtime_kind));
+    WITHIN(2min, (serving.deployment("mlserver") && !serving.cluster.list(service_monitor_kind).empty()));
+  }
+}
+
 CLUSTER_SCENARIO("Models that go with their CRD stay in the mesh, and keep their runtime up") {
   Serving serving(scenario);
   serving.configure(no_grace);
@@ -236,7 +258,7 @@ SIMULATED_SCENARIO("A model in the mesh that can no longer be read keeps its run
   CHECK(serving.replicas("mlserver") == 2);
 }
 
-CLUSTER_SCENARIO("A storage entry that no longer parses unmounts no claim") {
+SIMULATED_SCENARIO("A storage entry that no longer parses unmounts no claim") {
   Serving serving(scenario);
   const auto store = [&](const std::string& entry) {
     serving.cluster.apply(secret_of({.name = "storage-config"}, {{"one", entry}}));
@@ -252,7 +274,7 @@ CLUSTER_SCENARIO("A storage entry that no longer parses unmounts no claim") {
   EVENTUALLY(serving.mounts("mlserver", "mlserver") == Lines{"/models"});
 }
 
-CLUSTER_SCENARIO("A bound that is no number leaves the autoscaler as it is") {
+SIMULATED_SCENARIO("A bound that is no number leaves the autoscaler as it is") {
   Serving serving(scenario);
   serving.cluster.create(mlserver(
       runtime_kind,
@@ -266,7 +288,7 @@ CLUSTER_SCENARIO("A bound that is no number leaves the autoscaler as it is") {
   CHECK(serving.cluster.list(kinds::horizontal_pod_autoscaler).at(0)["spec"]["maxReplicas"].integer() == 8);
 }
 
-CLUSTER_SCENARIO("An etcd Secret that is missing, empty or misnamed changes no copy and no pod") {
+SIMULATED_SCENARIO("An etcd Secret that is missing, empty or misnamed changes no copy and no pod") {
   Serving serving(scenario);
   const auto team = serving.add_namespace("team");
   serving.enable(team);
@@ -286,7 +308,7 @@ CLUSTER_SCENARIO("An etcd Secret that is missing, empty or misnamed changes no c
   CHECK(serving.parts(team) == before);
 }
 
-CLUSTER_SCENARIO("A configuration that is emptied, or is missing at a start, does not bring the defaults") {
+SIMULATED_SCENARIO("A configuration that is emptied, or is missing at a start, does not bring the defaults") {
   Serving serving(scenario);
   serving.configure("podsPerRuntime: 3\nheadlessService: false");
   serving.cluster.create(mlserver());
