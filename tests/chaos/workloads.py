@@ -273,6 +273,8 @@ class Kuscia(Workload):
 
     def prepare(self) -> None:
         for domain in ("alice", "bob"):
+            offer = {"metadata": {"labels": {"kuscia.secretflow/domain-name": domain}}}
+            self.hub.patch(f"/api/v1/namespaces/{domain}", offer)
             self.hub.create(path_of(self.group, "domains"), manifest(self.group, "Domain", domain, {}))
             metadata = {"name": domain, "labels": {"kuscia.secretflow/namespace": domain}}
             status = {"allocatable": {"cpu": "4"}, "conditions": [{"type": "Ready", "status": "True"}]}

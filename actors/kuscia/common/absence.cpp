@@ -1,3 +1,5 @@
+#include <map>
+
 #include <fmt/format.h>
 
 #include <troupe/actors/kuscia/common/absence.hpp>
@@ -20,6 +22,10 @@ struct Sighting {
   std::optional<Instant> missing_since;
 };
 
+Sighting& sighting_of(Context& ctx, const Kind& kind, const Key& key) {
+  return ctx.state<std::map<std::pair<std::string, Key>, Sighting>>()[{kind.name, key}];
+}
+
 Time creation_of(const Object& object) {
   return time_in(object.metadata()["creationTimestamp"]).value_or(Time());
 }
@@ -35,9 +41,11 @@ bool has_lasted(const std::optional<Object>& holder, Time since) {
 
 /// What took the object with it, if anything did. The server's own times tell, so a restart forgets nothing.
 Task<std::string> taker_of(Context& ctx, const Kind& kind, const Key& key, const std::vector<Object>& left) {
-  auto existed_at = ctx.state<Sighting>().created.value_or(Time());
+  auto existed_at = sighting_of(ctx, kind, key).created.value_or(Time());
   for (const auto& object : left) existed_at = std::max(existed_at, creation_of(object));
-  if (!has_lasted(co_await ctx.fetch(kinds::namespace_, key.ns), existed_at)) co_return "namespace";
+  if (!key.ns.empty()) {
+    if (!has_lasted(co_await ctx.fetch(kinds::namespace_, key.ns), existed_at)) co_return "namespace";
+  }
   // Copies of its own kind cannot outlast the CRD.
   if (std::ranges::all_of(left, [&](const Object& object) { return object.kind() == kind; })) co_return "";
   co_return has_lasted(co_await fetch_crd(ctx, kind), existed_at) ? "" : "CRD";
@@ -50,9 +58,13 @@ void declare_absence(Controller& controller) {
       .reads(kinds::namespace_, views::labels_only);
 }
 
-void note_presence(Context& ctx, const Object& object) { ctx.state<Sighting>() = {creation_of(object)}; }
+void note_presence(Context& ctx, const Object& object) {
+  sighting_of(ctx, object.kind(), object.key()) = {creation_of(object)};
+}
 
-bool was_present(Context& ctx) { return ctx.state<Sighting>().created.has_value(); }
+bool was_present(Context& ctx, const Kind& kind, const Key& key) {
+  return sighting_of(ctx, kind, key).created.has_value();
+}
 
 Task<std::optional<Outcome>> doubt_deletion(Context& ctx, Kind kind, Key key, std::vector<Object> left,
                                             Duration grace) {
@@ -64,9 +76,9 @@ Task<std::optional<Outcome>> doubt_deletion(Context& ctx, Kind kind, Key key, st
                           kind.name, key.str(), taker));
     co_return done();
   }
-  if (was_present(ctx) && !ctx.vanished(kind, key)) co_return std::nullopt;
+  if (was_present(ctx, kind, key) && !ctx.vanished(kind, key)) co_return std::nullopt;
 
-  auto& since = ctx.state<Sighting>().missing_since;
+  auto& since = sighting_of(ctx, kind, key).missing_since;
   if (!since) {
     since = ctx.instant();
     ctx.log(log::Level::info, "nobody saw it being deleted, so what was made for it waits for --orphan-grace",

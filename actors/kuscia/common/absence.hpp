@@ -11,7 +11,7 @@ void declare_absence(Controller& controller);
 
 /// Call it in each pass that finds the object.
 void note_presence(Context& ctx, const Object& object);
-bool was_present(Context& ctx);
+bool was_present(Context& ctx, const Kind& kind, const Key& key);
 
 /// For an object that the cache lacks. Nothing if what it `left` may go now; otherwise how the pass ends.
 /// That is at once if this term saw it go, and after `grace` if not. What is older than the object's CRD or

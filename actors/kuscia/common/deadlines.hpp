@@ -23,6 +23,13 @@ class Deadlines {
     return false;
   }
 
+  /// Also keeps the timer that a part of the pass has asked for.
+  void heed(const Outcome& part) {
+    if (part.type != Outcome::Type::after) return;
+    const auto left = std::chrono::ceil<std::chrono::seconds>(part.delay);
+    wait_ = std::min(wait_.value_or(left), left);
+  }
+
   Outcome outcome() const { return wait_ ? after(*wait_) : done(); }
 
  private:

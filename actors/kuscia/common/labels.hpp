@@ -13,6 +13,8 @@ namespace label {
 inline constexpr const char* controller = "kuscia.secretflow/controller";
 inline constexpr const char* protocol_type = "kuscia.secretflow/interconn-protocol-type";
 // On a Namespace.
+inline constexpr const char* domain_name = "kuscia.secretflow/domain-name";
+inline constexpr const char* domain_deleted = "kuscia.secretflow/deleted";
 inline constexpr const char* role = "kuscia.secretflow/role";
 inline constexpr const char* protocols = "kuscia.secretflow/interconn-protocols";
 // On a Node.

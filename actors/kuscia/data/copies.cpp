@@ -1,6 +1,7 @@
 #include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/data/copies.hpp>
 #include <troupe/actors/kuscia/domains/kinds.hpp>
+#include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::kuscia {
@@ -32,9 +33,24 @@ std::vector<Object> find_copies(Context& ctx, const Kind& kind) {
   return copies;
 }
 
-bool original_was_here(Context& ctx) {
-  const auto author = ctx.get<Domain>(ctx.key().ns);
-  return (author && !author->is_partner()) || was_present(ctx);
+bool original_was_here(Context& ctx, const Kind& kind) {
+  if (was_present(ctx, kind, ctx.key())) return true;
+  if (const auto author = ctx.get<Domain>(ctx.key().ns)) return !author->is_partner();
+  // The namespace remembers the role of a Domain that has gone.
+  const auto space = ctx.get(kinds::namespace_, ctx.key().ns);
+  return space && space->label(label::domain_name) == space->name() && space->label(label::role) != "partner";
+}
+
+std::string target_namespace(const Domain& grantee) {
+  return grantee.is_partner() && !grantee.spec.master.empty() ? grantee.spec.master : grantee.metadata.name;
+}
+
+std::optional<DomainDataGrant> backing_of(Context& ctx, const Object& grant) {
+  const auto keys = original_of(grant);
+  auto original = keys.empty() ? std::nullopt : ctx.get<DomainDataGrant>(keys.front());
+  if (!original || !is_original(original->metadata.origin)) return std::nullopt;
+  const auto grantee = ctx.get<Domain>(original->spec.grant_domain);
+  return grantee && target_namespace(*grantee) == grant.ns() ? original : std::nullopt;
 }
 
 }  // namespace troupe::kuscia

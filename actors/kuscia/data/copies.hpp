@@ -4,6 +4,7 @@
 
 #include <troupe/actors/core/api/context.hpp>
 #include <troupe/actors/kuscia/data/kinds.hpp>
+#include <troupe/actors/kuscia/domains/kinds.hpp>
 
 namespace troupe::kuscia {
 
@@ -25,6 +26,11 @@ std::vector<Object> find_copies(Context& ctx, const Kind& kind);
 
 /// Copies that interconn mirrors from a partner have no original here, and must stay. So the lack of an
 /// original withdraws its copies only if the author is local, or if this term saw the original.
-bool original_was_here(Context& ctx);
+bool original_was_here(Context& ctx, const Kind& kind);
+
+/// Where a grantee's copies go. A partner's go where interconn looks for them: to its master.
+std::string target_namespace(const Domain& grantee);
+/// The author's grant that this one is the copy of, if there is one and it is for this one's namespace.
+std::optional<DomainDataGrant> backing_of(Context& ctx, const Object& grant);
 
 }  // namespace troupe::kuscia

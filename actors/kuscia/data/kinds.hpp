@@ -111,6 +111,7 @@ struct GrantUse {
   std::string component;
   std::string output;
 
+  bool operator==(const GrantUse&) const = default;
   static void schema(Schema<GrantUse>& s);
 };
 TROUPE_FIELDS(GrantUse, use_time, grant_domain, component, output)

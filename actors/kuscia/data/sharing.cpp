@@ -2,8 +2,10 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/kuscia/common/labels.hpp>
+#include <troupe/actors/kuscia/common/territory.hpp>
 #include <troupe/actors/kuscia/data/sharing.hpp>
 #include <troupe/actors/kuscia/domains/kinds.hpp>
+#include <troupe/actors/kuscia/domains/standing.hpp>
 #include <troupe/k8s/objects/manifest.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
@@ -16,11 +18,6 @@ constexpr const char* granted = "grant";
 constexpr const char* made_for_label = "kuscia.secretflow/copied-for-grant";
 
 [[noreturn]] void wait_because(const std::string& cause) { throw Error(ErrorKind::terminal, cause); }
-
-/// A partner's copies go where interconn looks for them: to its master.
-std::string target_namespace(const Domain& grantee) {
-  return grantee.is_partner() && !grantee.spec.master.empty() ? grantee.spec.master : grantee.metadata.name;
-}
 
 /// Grants of the same data take turns, so that the last to go sees that it is the last.
 Task<Handle> lock_data(Context& ctx, const Key& data) { return ctx.lock("domaindata/" + data.str()); }
@@ -68,7 +65,8 @@ Task<> copy_data(Context& ctx, const DomainDataGrant& grant, const Domain& grant
 Task<> release_data(Context& ctx, const Key& key) {
   const auto& [author, grant_name] = ctx.key();
   const auto needs_it = [&](const Object& grant) {
-    return grant.name() != grant_name && !grant.terminating() && grant["spec"]["author"].is(author) &&
+    return grant.name() != grant_name && !grant.terminating() &&
+           is_copy_of(grant, {author, std::string(grant.name())}) &&
            grant["spec"]["domainDataID"].is(key.name);
   };
   if (std::ranges::any_of(labelled(ctx, DomainDataGrant::kind, key.ns, label::data_id, key.name), needs_it))
@@ -100,15 +98,13 @@ std::vector<Object> made_for_grant(Context& ctx) {
   return made;
 }
 
-Task<> withdraw_copies(Context& ctx, const DomainDataGrant* original) {
+Task<> withdraw_copies(Context& ctx, const DomainDataGrant* original, std::string reason) {
   for (const auto& copy : find_copies(ctx, DomainDataGrant::kind)) {
     const Key data{std::string(copy.ns()), copy["spec"]["domainDataID"].string()};
     if (gives(ctx, original, data) && copy["spec"]["grantDomain"].is(original->spec.grant_domain)) continue;
     const auto turn = co_await lock_data(ctx, data);
     co_await release_data(ctx, data);  // First: after a crash, the grant's copy is what leads back here.
-    co_await ctx.remove(copy,
-                        {.reason = original == nullptr ? "its original is gone"
-                                                       : "its original names other data or another grantee"});
+    co_await ctx.remove(copy, {.reason = reason});
   }
   for (const auto& data : data_made_for_grant(ctx)) {
     if (gives(ctx, original, data.key())) continue;
@@ -117,17 +113,19 @@ Task<> withdraw_copies(Context& ctx, const DomainDataGrant* original) {
   }
 }
 
-Task<> share(Context& ctx, const DomainDataGrant& original) {
+Task<> share(Context& ctx, const DomainDataGrant& original, bool is_valid, const Options& options) {
   const auto& spec = original.spec;
   if (!is_label_value(original.metadata.name) || !is_label_value(spec.domain_data_ID))
     wait_because("a grant or DomainData whose name is over 63 characters cannot be shared");
-  const auto grantee = ctx.get<Domain>(spec.grant_domain);
-  if (!grantee) wait_because(fmt::format("there is no Domain {:?}", spec.grant_domain));
+  const auto grantee = member_named(ctx, spec.grant_domain, options);
+  if (!grantee) wait_because(grantee.error().what());
   const Key key{target_namespace(*grantee), original.metadata.name};
   if (key.ns == spec.author) co_return;  // The author is the grantee's master, and has the originals.
+  if (is_foreign(ctx, key.ns, options.domain_id)) wait_because(not_a_domains(key.ns));
 
   const auto stored = ctx.get(DomainDataGrant::kind, key);
   if (!stored) {
+    if (!is_valid) co_return;
     const auto turn = co_await lock_data(ctx, {key.ns, spec.domain_data_ID});
     co_await copy_data(ctx, original, *grantee);
     auto metadata = copy_metadata(original.metadata, spec, *grantee);

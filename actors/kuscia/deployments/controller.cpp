@@ -4,8 +4,10 @@
 
 #include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/common/ports.hpp>
+#include <troupe/actors/kuscia/common/territory.hpp>
 #include <troupe/actors/kuscia/common/views.hpp>
 #include <troupe/actors/kuscia/deployments/controller.hpp>
+#include <troupe/actors/kuscia/deployments/former_parties.hpp>
 #include <troupe/actors/kuscia/deployments/objects.hpp>
 #include <troupe/actors/kuscia/deployments/status.hpp>
 #include <troupe/actors/kuscia/domains/controllers.hpp>
@@ -49,7 +51,8 @@ std::vector<Object> objects_of(Context& ctx) {
 /// One pass over one KusciaDeployment.
 class DeploymentPass {
  public:
-  DeploymentPass(Context& ctx, KusciaDeployment kd) : ctx_(ctx), kd_(std::move(kd)) {}
+  DeploymentPass(Context& ctx, KusciaDeployment kd, const std::string& home)
+      : ctx_(ctx), home_(home), kd_(std::move(kd)) {}
 
   Task<Outcome> run() {
     const auto result = co_await attempt(carry_out());
@@ -79,6 +82,8 @@ class DeploymentPass {
   }
 
   Task<Outcome> carry_out() {
+    // First, so that nothing that is wrong with the rest keeps a former party running.
+    kd_ = co_await remove_former_parties(ctx_, kd_, objects_of(ctx_), home_);
     step("ValidateFailed", true);
     validate(kd_.spec);
     step();
@@ -86,6 +91,11 @@ class DeploymentPass {
     co_await annotate(interconn_annotations(kd_.spec, domains));
     step("BuildPartyKitInfoFailed", true);
     plan_ = resolve(domains);
+    for (const auto& own : plan_) {
+      if (own.local && may_expand_secret(kd_.spec, own))
+        co_await require_consent(ctx_, own.domain(),
+                                 "inputConfig or a role refers to a variable with $(NAME)");
+    }
     if (!co_await settle_ports()) co_return after(port_pool_wait);
     step();
     co_await remove_leftovers();
@@ -116,6 +126,7 @@ class DeploymentPass {
     for (const auto& party : kd_.spec.parties) {
       try {
         if (!ctx_.get(kinds::namespace_, party.domain_ID)) throw Error("it has no namespace");
+        if (is_foreign(ctx_, party.domain_ID, home_)) throw Error(not_a_domains(party.domain_ID));
         const auto image = ctx_.get<AppImage>(party.app_image_ref);
         if (!image) throw Error(fmt::format("there is no AppImage {:?}", party.app_image_ref));
         plan.push_back(plan_party(kd_.metadata.name, party, domains.at(party.domain_ID), image->spec));
@@ -139,6 +150,7 @@ class DeploymentPass {
       book.record(own, *numbers);
       book.fill_in(own);
     }
+    book.keep_only(plan_);
     step();
     if (book.changed()) co_await annotate({{annotation::allocated_ports, book.annotation(plan_)}});
     co_return true;
@@ -187,8 +199,12 @@ class DeploymentPass {
     for (const auto& own : locals) {
       for (const auto& port : own.ports) {
         if (!port.has_service()) continue;
-        co_await ensure(kinds::service, own, own.service_name(port),
-                        [&] { return service_for(kd_, plan_, own, port); });
+        const auto service = co_await ensure(kinds::service, own, own.service_name(port),
+                                             [&] { return service_for(kd_, plan_, own, port); });
+        // A party that comes back gets in again. A Service that is open to all stays so.
+        const auto access = access_to(plan_, own, port);
+        if (!access.empty() && !service.metadata()["annotations"][annotation::access_domain].empty())
+          co_await set_access(ctx_, service, access);
       }
     }
     step("CreateConfigMapFailed");
@@ -229,6 +245,7 @@ class DeploymentPass {
   }
 
   Context& ctx_;
+  const std::string& home_;
   KusciaDeployment kd_;
   Plan plan_;
   std::string failure_reason_;
@@ -236,14 +253,14 @@ class DeploymentPass {
   bool failure_needs_edit_ = false;
 };
 
-Task<Outcome> reconcile(Context& ctx, const Key& key, Duration grace) {
+Task<Outcome> reconcile(Context& ctx, const Key& key, const Options& options) {
   if (auto kd = ctx.get<KusciaDeployment>(key)) {
     note_presence(ctx, kd->metadata.origin);
-    co_return co_await DeploymentPass(ctx, *std::move(kd)).run();
+    co_return co_await DeploymentPass(ctx, *std::move(kd), options.domain_id).run();
   }
   const auto left = objects_of(ctx);
   if (left.empty()) co_return forget();
-  if (const auto wait = co_await doubt_deletion(ctx, KusciaDeployment::kind, key, left, grace))
+  if (const auto wait = co_await doubt_deletion(ctx, KusciaDeployment::kind, key, left, options.orphan_grace))
     co_return *wait;
   for (const auto& object : left) co_await ctx.remove(object, {.reason = "its KusciaDeployment was deleted"});
   co_return forget();
@@ -252,9 +269,9 @@ Task<Outcome> reconcile(Context& ctx, const Key& key, Duration grace) {
 }  // namespace
 
 void add_deployment_controller(Family& family, const Options& options) {
-  auto& controller = family.key_controller(
-      "kusciadeployment-controller", KusciaDeployment::kind,
-      [grace = options.orphan_grace](Context& ctx, const Key& key) { return reconcile(ctx, key, grace); });
+  auto& controller =
+      family.key_controller("kusciadeployment-controller", KusciaDeployment::kind,
+                            [options](Context& ctx, const Key& key) { return reconcile(ctx, key, options); });
   declare_absence(controller);
   controller.resync(resync_period)
       .reads(KusciaDeployment::kind, views::in_cross_domain)
@@ -264,7 +281,7 @@ void add_deployment_controller(Family& family, const Options& options) {
       .reads(kinds::pod, {.selector = label::kd_name, .projection = {"status.containerStatuses"}})
       .keys_from(kinds::service, kd_behind,
                  {.selector = label::kd_name, .projection = {"metadata", "spec.ports"}})
-      .writes(kinds::service, Writes::create | Writes::remove)
+      .writes(kinds::service, Writes::create | Writes::patch | Writes::remove)
       .keys_from(kinds::config_map, kd_behind, {.selector = label::kd_name, .projection = {"metadata"}})
       .writes(kinds::config_map, Writes::create | Writes::remove)
       .keys_from(kinds::deployment, kd_behind, {.selector = label::kd_name})

@@ -169,20 +169,23 @@ void update_input_config(Json& containers, const PodTemplate& pod, const std::st
 
 }  // namespace
 
-Json service_for(const KusciaDeployment& kd, const Plan& plan, const DeployedParty& own,
-                 const ContainerPort& port) {
+std::string access_to(const Plan& plan, const DeployedParty& own, const ContainerPort& port) {
   std::vector<Party> parties;
   parties.reserve(plan.size());
   for (const auto& each : plan) parties.push_back({each.domain(), each.party.role});
   const bool one_domain =
       std::ranges::all_of(parties, [&](const Party& each) { return each.domain == own.domain(); });
   // Several roles of one domain leave the port open, for other domains to use later.
-  const auto access =
-      one_domain && !own.chosen.network_policy ? "" : access_domains(own.chosen, port, parties);
+  return one_domain && !own.chosen.network_policy ? "" : access_domains(own.chosen, port, parties);
+}
+
+Json service_for(const KusciaDeployment& kd, const Plan& plan, const DeployedParty& own,
+                 const ContainerPort& port) {
   auto metadata = metadata_for(kd, own, own.service_name(port));
   metadata.annotations["kuscia.secretflow/sticky-session-cookie"] = "KUSCIA_SESSION";
   metadata.annotations["kuscia.secretflow/sticky-session-ttl"] = "86400s";
-  return render_service(std::move(metadata), port, {{label::deployment_name, own.name}}, access);
+  return render_service(std::move(metadata), port, {{label::deployment_name, own.name}},
+                        access_to(plan, own, port));
 }
 
 Json config_map_for(const KusciaDeployment& kd, const DeployedParty& own) {

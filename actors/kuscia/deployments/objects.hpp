@@ -5,6 +5,8 @@
 
 namespace troupe::kuscia {
 
+/// The domains that may call the port, joined by commas; empty for all.
+std::string access_to(const Plan& plan, const DeployedParty& own, const ContainerPort& port);
 Json service_for(const KusciaDeployment& kd, const Plan& plan, const DeployedParty& own,
                  const ContainerPort& port);
 Json config_map_for(const KusciaDeployment& kd, const DeployedParty& own);

@@ -11,7 +11,6 @@ namespace {
 // Leaves room for a port's name.
 constexpr std::size_t longest_prefix = 48;
 
-bool is_local(const Domain& domain) { return domain.spec.role.empty(); }
 Party identity_of(const DeployedParty& plan) { return {plan.domain(), plan.party.role}; }
 
 void apply_overrides(DeployTemplate& chosen, const DeploymentOverrides& overrides) {
@@ -61,6 +60,10 @@ StringMap interconn_annotations(const KusciaDeploymentSpec& spec, const PartyDom
   return annotations;
 }
 
+std::string deployment_name(const std::string& kd_name, const DeploymentParty& party) {
+  return party.role.empty() ? kd_name : kd_name + "-" + party.role;
+}
+
 std::string DeployedParty::service_name(const ContainerPort& port) const {
   auto suffix = port.name;
   suffix.erase(0, suffix.find_first_not_of('-')).erase(suffix.find_last_not_of('-') + 1);
@@ -73,7 +76,7 @@ DeployedParty plan_party(const std::string& kd_name, const DeploymentParty& part
                          const AppImageSpec& image) {
   DeployedParty plan{.party = party,
                      .local = is_local(domain),
-                     .name = party.role.empty() ? kd_name : kd_name + "-" + party.role,
+                     .name = deployment_name(kd_name, party),
                      .image = image.image,
                      .config_templates = image.config_templates,
                      .chosen = select_template(image, party.role)};
@@ -81,6 +84,19 @@ DeployedParty plan_party(const std::string& kd_name, const DeploymentParty& part
   plan.ports = ports_of(plan.chosen.spec);
   std::ranges::sort(plan.ports, {}, &ContainerPort::name);
   return plan;
+}
+
+bool may_expand_secret(const KusciaDeploymentSpec& spec, const DeployedParty& own) {
+  const auto refers = [](const std::string& text) { return text.contains("$("); };
+  const auto has_secrets = [](const Container& container) {
+    const auto is_key = [](const Json& variable) {
+      return variable.contains("/valueFrom/secretKeyRef"_json_pointer);
+    };
+    const auto is_whole = [](const Json& source) { return source.contains("secretRef"); };
+    return std::ranges::any_of(container.env, is_key) || std::ranges::any_of(container.env_from, is_whole);
+  };
+  return (refers(spec.input_config) || std::ranges::any_of(spec.parties, refers, &DeploymentParty::role)) &&
+         std::ranges::any_of(own.chosen.spec.containers, has_secrets);
 }
 
 PortBook::PortBook(std::string_view annotation) {
@@ -121,13 +137,19 @@ void PortBook::fill_in(DeployedParty& plan) const {
   for (auto& port : plan.ports) port.port = saved_.at(identity_of(plan)).named_port.at(port.name);
 }
 
+void PortBook::keep_only(const Plan& plan) {
+  const auto has_left = [&](const auto& entry) {
+    return std::ranges::count(plan, entry.first, identity_of) == 0;
+  };
+  if (std::erase_if(saved_, has_left) > 0) changed_ = true;
+}
+
 std::string PortBook::annotation(const Plan& plan) const {
   auto rest = saved_;
   std::vector<SavedPorts> ordered;
   for (const auto& each : plan) {
     if (auto entry = rest.extract(identity_of(each))) ordered.push_back(std::move(entry.mapped()));
   }
-  for (auto& [party, ports] : rest) ordered.push_back(std::move(ports));
   return go_json(encode(ordered));
 }
 

@@ -23,6 +23,9 @@ using PartyDomains = std::map<std::string, Domain>;
 /// What tells interconn whom to involve.
 StringMap interconn_annotations(const KusciaDeploymentSpec& spec, const PartyDomains& domains);
 
+inline bool is_local(const Domain& domain) { return domain.spec.role.empty(); }
+std::string deployment_name(const std::string& kd_name, const DeploymentParty& party);
+
 struct DeployedParty {
   DeploymentParty party;
   bool local = false;
@@ -45,6 +48,9 @@ using Plan = std::vector<DeployedParty>;
 DeployedParty plan_party(const std::string& kd_name, const DeploymentParty& party, const Domain& domain,
                          const AppImageSpec& image);
 
+/// Whether `$(NAME)` in the spec could make a node put a Secret's value in the party's variables.
+bool may_expand_secret(const KusciaDeploymentSpec& spec, const DeployedParty& own);
+
 struct SavedPorts {
   std::string domain_ID;
   std::string role;
@@ -52,7 +58,7 @@ struct SavedPorts {
 };
 TROUPE_FIELDS(SavedPorts, domain_ID, role, named_port)
 
-/// The numbers that have been allocated, as saved in an annotation. None is ever changed or dropped.
+/// The numbers that have been allocated, as saved in an annotation. None is ever changed.
 class PortBook {
  public:
   /// Throws Error if the annotation cannot be read.
@@ -62,9 +68,11 @@ class PortBook {
   /// `numbers` are for missing(plan).
   void record(const DeployedParty& plan, const std::vector<std::int32_t>& numbers);
   void fill_in(DeployedParty& plan) const;
+  /// Frees the numbers of parties that the plan no longer has.
+  void keep_only(const Plan& plan);
 
   bool changed() const { return changed_; }
-  /// Parties in the plan's order, then those that it no longer has.
+  /// The plan's parties, in its order.
   std::string annotation(const Plan& plan) const;
 
  private:

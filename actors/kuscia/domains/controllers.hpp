@@ -13,7 +13,7 @@ void add_domain_status_controller(Family& family, const Options& options);
 
 namespace views {
 /// For the controllers that only consult Domains: a node's heartbeat does not wake them.
-inline const View domain_specs{.projection = {"spec"}};
+inline const View domain_specs{.projection = {"metadata.creationTimestamp", "spec"}};
 }  // namespace views
 
 }  // namespace troupe::kuscia

@@ -76,6 +76,8 @@ struct Domain {
   }
   bool is_kuscia_partner() const { return is_partner() && protocol() == "kuscia"; }
   bool is_own_master() const { return spec.master.empty() || spec.master == metadata.name; }
+  /// A partner that has another master is reached through that one.
+  bool has_account() const { return !is_kuscia_partner() || is_own_master(); }
 
   static void schema(Schema<Domain>& s);
   static void crd(CrdOptions& c);

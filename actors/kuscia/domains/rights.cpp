@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <troupe/actors/core/api/service_account_token.hpp>
 #include <troupe/actors/kuscia/common/warnings.hpp>
 #include <troupe/actors/kuscia/domains/rights.hpp>
 #include <troupe/base/yaml.hpp>
@@ -14,7 +13,6 @@ namespace {
 constexpr const char* node_cluster_role = "domain-cluster-res";
 constexpr const char* role_file = "etc/conf/domain-namespace-res.yaml";
 constexpr const char* default_rules_mark = "kuscia.secretflow/default-rules";
-constexpr std::chrono::seconds bearer_lifetime = std::chrono::days(3650);
 
 using Words = std::vector<std::string>;
 
@@ -111,16 +109,19 @@ void declare_rights(Family& family, Controller& controller) {
   controller.reads(kinds::role)
       .writes(kinds::role, Writes::create | Writes::update)
       .reads(kinds::service_account, {.live = true})
-      .writes(kinds::service_account, Writes::create | Writes::token)
+      .writes(kinds::service_account, Writes::create)
       .reads(kinds::role_binding, {.live = true})
       .writes(kinds::role_binding, Writes::create);
 }
 
-void declare_cluster_binding(Family& family, Controller& controller) {
+void declare_admission(Family& family, Controller& controller) {
   family.options().extra_rights.push_back(
       {std::string(kinds::role.group()), {"clusterroles"}, {"bind"}, {node_cluster_role}, true});
   controller.reads(kinds::cluster_role_binding, {.live = true})
       .writes(kinds::cluster_role_binding, Writes::create);
+  for (const auto* kind :
+       {&kinds::role, &kinds::service_account, &kinds::role_binding, &kinds::cluster_role_binding})
+    controller.writes(*kind, Writes::remove);
 }
 
 Metadata owned_by(const Domain& domain, std::string ns, std::string name) {
@@ -184,9 +185,16 @@ Task<> ensure_cluster_binding(Context& ctx, const Domain& domain) {
                                 kinds::cluster_role, node_cluster_role));
 }
 
-Task<std::string> issue_bearer(Context& ctx, const Domain& domain) {
+Task<> withdraw(Context& ctx, const Domain& domain, Kind kind, std::string reason) {
   const auto& name = domain.metadata.name;
-  co_return "Bearer " + co_await request_token(ctx, {name, name}, bearer_lifetime);
+  const Key key{kind == kinds::cluster_role_binding ? "" : name, name};
+  const auto stored = co_await ctx.fetch(kind, key);
+  if (stored && stored->controller()["uid"].is(domain.metadata.uid))
+    co_await ctx.remove(*stored, {.reason = std::move(reason)});
+}
+
+void check_role_file(const std::string& root_dir) {
+  rules_in(std::filesystem::path(root_dir) / role_file, "example");
 }
 
 }  // namespace troupe::kuscia

@@ -6,12 +6,10 @@
 
 namespace troupe::kuscia {
 
-inline constexpr const char* authorization_header = "Authorization";
-
-/// Declares what ensure_role(), ensure_account() and issue_bearer() need.
+/// Declares what ensure_role() and ensure_account() need.
 void declare_rights(Family& family, Controller& controller);
-/// And what ensure_cluster_binding() does.
-void declare_cluster_binding(Family& family, Controller& controller);
+/// And what ensure_cluster_binding() and withdraw() do.
+void declare_admission(Family& family, Controller& controller);
 
 /// Its rules are those of ROOT_DIR/etc/conf/domain-namespace-res.yaml if that exists, and else Kuscia's.
 Task<> ensure_role(Context& ctx, const Domain& domain, std::string root_dir);
@@ -19,8 +17,10 @@ Task<> ensure_role(Context& ctx, const Domain& domain, std::string root_dir);
 Task<> ensure_account(Context& ctx, const Domain& domain);
 /// Lets the account register nodes.
 Task<> ensure_cluster_binding(Context& ctx, const Domain& domain);
-/// A value for the Authorization header, good for ten years.
-Task<std::string> issue_bearer(Context& ctx, const Domain& domain);
+/// Deletes the Domain's Role, ServiceAccount or binding. Someone else's of that name stays.
+Task<> withdraw(Context& ctx, const Domain& domain, Kind kind, std::string reason);
+/// Throws Error if that file exists and cannot be used.
+void check_role_file(const std::string& root_dir);
 
 /// Metadata for an object that goes when the Domain does.
 Metadata owned_by(const Domain& domain, std::string ns, std::string name);

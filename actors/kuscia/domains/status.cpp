@@ -1,6 +1,8 @@
 // A local Domain's status: its nodes and its deploy tokens.
 #include <troupe/actors/kuscia/common/deadlines.hpp>
 #include <troupe/actors/kuscia/common/labels.hpp>
+#include <troupe/actors/kuscia/common/territory.hpp>
+#include <troupe/actors/kuscia/common/views.hpp>
 #include <troupe/actors/kuscia/domains/controllers.hpp>
 #include <troupe/actors/kuscia/domains/deploy_tokens.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
@@ -37,8 +39,15 @@ bool same_but_for_heartbeats(const DomainStatus& left, const DomainStatus& right
          std::ranges::equal(left.node_statuses, right.node_statuses, {}, timeless, timeless);
 }
 
-Task<Outcome> report(Context& ctx, const Domain& domain) {
-  if (domain.is_partner() || !is_dns_label(domain.metadata.name)) co_return done();
+Task<Outcome> report(Context& ctx, const Domain& domain, const std::string& home) {
+  if (!is_dns_label(domain.metadata.name)) co_return done();
+  const auto space = ctx.get(kinds::namespace_, domain.metadata.name);
+  if (domain.is_partner() || (space && !is_domains(*space, home))) {
+    // No node may enrol with a token from before.
+    if (!domain.status.deploy_token_statuses.empty()) co_await ctx.set_status(domain, DomainStatus());
+    co_return done();
+  }
+  if (!space) co_return done();
   DomainStatus status{.deploy_token_statuses =
                           next_deploy_tokens(domain.status.deploy_token_statuses, ctx.now())};
   for (const auto& node :
@@ -59,8 +68,12 @@ Task<Outcome> report(Context& ctx, const Domain& domain) {
 
 }  // namespace
 
-void add_domain_status_controller(Family& family, const Options& /*options*/) {
-  family.controller<Domain>("domain-status-controller", report)
+void add_domain_status_controller(Family& family, const Options& options) {
+  const auto reconcile = [home = options.domain_id](Context& ctx, const Domain& domain) {
+    return report(ctx, domain, home);
+  };
+  family.controller<Domain>("domain-status-controller", reconcile)
+      .reads(kinds::namespace_, views::labels_only)
       .reads(kinds::node, {.selector = label::node_namespace,
                            .projection = {"status.conditions", "status.nodeInfo.kubeletVersion"}});
 }

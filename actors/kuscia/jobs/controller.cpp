@@ -57,7 +57,7 @@ Task<JobWorld> read_world(Context& ctx, const Attempt& reads, const KusciaJob& j
     if (domain && !(*domain)["spec"]["role"].is("partner")) world.own.insert(name);
   }
   domains.insert(job.spec.initiator);
-  world.sides = co_await read_sides(reads, domains);
+  world.sides = co_await read_sides(reads, domains, options.domain_id);
   for (const auto& task : tasks_of(ctx, job)) {
     const auto current = task["status"]["phase"];
     if (!task.terminating())
@@ -96,6 +96,30 @@ Task<> delete_unsucceeded_tasks(Context& ctx, const KusciaJob& job, const JobWor
     if (removed) continue;
     if (!is_input_error(removed.error())) throw Error(removed.error());
     note_failed_restart(status, world, removed.error());
+  }
+}
+
+/// A step is also known by its alias, since applying a job again can drop its generated IDs.
+bool has_lost_a_party(const Object& task, const KusciaJob& job) {
+  const auto alias = task.metadata()["annotations"][annotation::task_alias];
+  for (const auto party : task["spec"]["parties"].elements()) {
+    const auto is_it = [&](const StepParty& each) {
+      return party["domainID"].is(each.domain_ID) && party["role"].string() == each.role;
+    };
+    const auto still_has_it = [&](const Step& step) {
+      return (step.task_ID == task.name() || alias.is(step.alias)) &&
+             std::ranges::any_of(step.parties, is_it);
+    };
+    if (std::ranges::none_of(job.spec.tasks, still_has_it)) return true;
+  }
+  return false;
+}
+
+/// If its step remains, such a task is then made again for the parties that are left.
+Task<> delete_tasks_of_former_parties(Context& ctx, const KusciaJob& job) {
+  for (const auto& task : tasks_of(ctx, job)) {
+    if (!is_finished(task["status"]["phase"].string()) && has_lost_a_party(task, job))
+      co_await ctx.remove(task, {.guarded = true, .reason = "one of its parties was removed from its job"});
   }
 }
 
@@ -144,6 +168,7 @@ Task<std::optional<Duration>> wait_for_tasks(Context& ctx, const KusciaJob& job,
 }
 
 Task<Outcome> take_step(Context& ctx, const Attempt& reads, const KusciaJob& job, const Options& options) {
+  co_await delete_tasks_of_former_parties(ctx, job);
   const auto world = co_await read_world(ctx, reads, job, options);
   auto step = next_step(job, world);
   if (!step.labels.empty() || !step.annotations.empty() || step.assign_task_ids) {

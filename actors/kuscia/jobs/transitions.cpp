@@ -58,7 +58,7 @@ class Transition {
       initialize();
     } else if (in(phase::succeeded) || in(phase::cancelled) || in(phase::approval_reject)) {
       complete();
-    } else if (!obey_stage()) {
+    } else if (!forget_former_parties() && !obey_stage() && !heed_rejection()) {
       if (in(phase::awaiting_approval)) await_approval();
       if (in(phase::pending)) await_parties();
       if (in(phase::running)) run();
@@ -105,6 +105,36 @@ class Transition {
     step_.holdup = {std::move(reason), fmt::format("Waiting for {} to {}", fmt::join(domains, ", "), what)};
   }
 
+  /// Interconn sends the job and its tasks to the domains that these name. Says whether one has changed.
+  bool forget_former_parties() {
+    if (!leads_ || in(phase::failed)) return false;
+    for (const auto* key : {annotation::self_parties, annotation::kuscia_parties, annotation::bfia_parties}) {
+      const auto named = value_of(job_.metadata.annotations, key);
+      if (auto left = only_among(named, '_', parties_); left != named)
+        step_.annotations[key] = std::move(left);
+    }
+    return !step_.annotations.empty();
+  }
+
+  /// The parties that must accept the job. Only Kuscia's own protocol tells of partners' answers.
+  Domains voters() const {
+    if (!job_.is_interconn() || bfia_) return leads_ || !world_.approval_is_manual ? Domains() : world_.own;
+    auto all = parties_;
+    // A partner cannot answer for one of our domains by calling it the initiator.
+    if (leads_ || !world_.own.contains(job_.spec.initiator)) all.erase(job_.spec.initiator);
+    return all;
+  }
+
+  /// Also one that comes after the party had accepted. Says whether there is one.
+  bool heed_rejection() {
+    auto against = with(parties_, status().approve_status, {rejected});
+    if (!voters().contains(job_.spec.initiator)) against.erase(job_.spec.initiator);
+    if (against.empty() || in(phase::failed)) return false;
+    enter(phase::approval_reject, fmt::format("Party: {} approval reject.", *against.begin()));
+    wind_up();
+    return true;
+  }
+
   /// Says whether the pass ends here.
   bool obey_stage() {
     const auto command = fmt::format("Party: {} execute the cmd: {}.", trigger_, stage_);
@@ -131,7 +161,10 @@ class Transition {
 
   bool restart(const std::string& command) {
     if (in(phase::failed) || in(phase::suspended)) {
-      enter(phase::running, command, "This job is restarted by " + trigger_);
+      // Stopping and restarting a job is no way round its approval.
+      const bool is_approved = without(voters(), status().approve_status, {accepted}).empty();
+      enter(is_approved ? phase::running : phase::awaiting_approval, command,
+            "This job is restarted by " + trigger_);
       report_own(restarted);
       step_.delete_unsucceeded_tasks = true;
       std::erase_if(status().task_status, [](const auto& entry) { return entry.second != phase::succeeded; });
@@ -158,14 +191,15 @@ class Transition {
   void initialize() {
     const auto& initiator = job_.spec.initiator;
     if (!world_.sides.knows(initiator)) {
-      fail_for(fmt::format("can't find initiator namespace {0} under cluster, namespace {0:?} not found",
-                           initiator));
+      fail_for(fmt::format("can't find initiator namespace {} under cluster, {}", initiator,
+                           world_.sides.lack_of(initiator)));
       return;
     }
     if (fail_for(flaw_of(job_.spec.tasks)) || annotate()) return;
     mark(status().conditions, validated, true, world_.now);
     admit_own_parties();
-    status().phase = job_.is_interconn() && !bfia_ ? phase::awaiting_approval : phase::pending;
+    const bool needs_approval = (job_.is_interconn() && !bfia_) || !voters().empty();
+    status().phase = needs_approval ? phase::awaiting_approval : phase::pending;
   }
 
   /// Says whether there is anything to write.
@@ -174,7 +208,7 @@ class Transition {
     if (present.contains(annotation::self_parties) ||
         (world_.own.empty() && present.contains(annotation::self_as_initiator)))
       return false;
-    const bool leads = !world_.sides.is_partner(job_.spec.initiator);
+    const bool leads = leads_ && !world_.sides.is_partner(job_.spec.initiator);
     std::map<Side, std::vector<std::string>> domains;
     for (const auto& domain : parties_) {
       if (const auto side = world_.sides.of(domain); leads || side == Side::own)
@@ -226,21 +260,15 @@ class Transition {
         status().approve_status[domain] = accepted;
     }
     if (status().reason == not_configured) enter(phase::awaiting_approval, "");
-    auto voters = parties_;
-    voters.erase(job_.spec.initiator);
-    if (const auto against = with(voters, status().approve_status, {rejected}); !against.empty()) {
-      enter(phase::approval_reject, fmt::format("Party: {} approval reject.", *against.begin()));
-      complete();
-    } else if (!lacks_domains()) {
-      const auto silent = without(voters, status().approve_status, {accepted});
-      if (is_held_for_want_of_setting(silent)) {
-        enter(phase::awaiting_approval, not_configured, world_.approval_excuse);
-        step_.holdup = {not_configured, world_.approval_excuse, false};
-        return;
-      }
-      if (!silent.empty()) return wait_for(silent, "AwaitingApproval", "approve the job");
-      status().phase = phase::pending;
+    if (lacks_domains()) return;
+    const auto silent = without(voters(), status().approve_status, {accepted});
+    if (is_held_for_want_of_setting(silent)) {
+      enter(phase::awaiting_approval, not_configured, world_.approval_excuse);
+      step_.holdup = {not_configured, world_.approval_excuse, false};
+      return;
     }
+    if (!silent.empty()) return wait_for(silent, "AwaitingApproval", "approve the job");
+    status().phase = phase::pending;
   }
 
   bool fail_if_any(const char* value, std::string_view what) {
@@ -259,7 +287,7 @@ class Transition {
     admit_own_parties();
     if (!bfia_) {
       if (!fail_if_any(not_created, "start") && !lacks_domains())
-        run_once_all({created, started}, "create the job");
+        run_once_all({created, started, restarted}, "create the job");
     } else if (!leads_) {
       status().phase = phase::running;
     } else if (stage_ != "Start" && without(parties_, status().stage_status, {created}).empty()) {

@@ -45,10 +45,22 @@ bool are_too_few(const TaskResourceGroup& group, std::size_t resources) {
          std::cmp_less(resources, group.spec.min_reserved_members);
 }
 
+/// Anyone may give a TaskResource in their own namespace the group's label, so the group must name it too.
+std::vector<Object> only_named(const TaskResourceGroup& group, std::vector<Object> resources) {
+  std::erase_if(resources, [&](const Object& resource) {
+    const auto names_it = [&](const GroupMember& member) {
+      return member.domain_ID == resource.ns() && member.task_resource_name == resource.name();
+    };
+    return std::ranges::none_of(group.spec.parties, names_it) &&
+           std::ranges::none_of(group.spec.out_of_controlled_parties, names_it);
+  });
+  return resources;
+}
+
 Task<std::vector<Reservation>> read_resources(Context& ctx, const TaskResourceGroup& group) {
-  auto objects = ctx.list(TaskResource::kind, members_of(group));
+  auto objects = only_named(group, ctx.list(TaskResource::kind, members_of(group)));
   if (are_too_few(group, objects.size()))
-    objects = co_await ctx.fetch_list(TaskResource::kind, members_of(group));
+    objects = only_named(group, co_await ctx.fetch_list(TaskResource::kind, members_of(group)));
   std::vector<Reservation> resources;
   std::ranges::transform(objects, std::back_inserter(resources), reservation_in);
   co_return resources;
@@ -77,7 +89,8 @@ Task<std::vector<Object>> read_pods(const Attempt& reads, const TaskResourceGrou
   co_return pods;
 }
 
-Task<> create_resources(Context& ctx, const Attempt& reads, const TaskResourceGroup& group, bool leads) {
+Task<> create_resources(Context& ctx, const Attempt& reads, const TaskResourceGroup& group, bool leads,
+                        const std::string& home) {
   auto members = group.spec.parties;
   if (leads || is_bfia(group.metadata)) {
     const auto& partners = group.spec.out_of_controlled_parties;
@@ -85,7 +98,7 @@ Task<> create_resources(Context& ctx, const Attempt& reads, const TaskResourceGr
   }
   std::set<std::string> domains{group.spec.initiator};
   for (const auto& member : members) domains.insert(member.domain_ID);
-  const auto sides = co_await read_sides(reads, domains);
+  const auto sides = co_await read_sides(reads, domains, home);
 
   for (const auto& member : members) {
     std::vector<Object> pods;
@@ -137,18 +150,19 @@ Task<std::optional<Duration>> wait_for_resources(Context& ctx, const TaskResourc
   return wait_for_restore(ctx, group.metadata, {TaskResource::kind}, grace);
 }
 
-Task<Outcome> take_step(Context& ctx, const Attempt& reads, TaskResourceGroup group, Duration grace) {
-  const auto sides = co_await read_sides(reads, {group.spec.initiator});
+Task<Outcome> take_step(Context& ctx, const Attempt& reads, TaskResourceGroup group, const Options& options) {
+  const auto sides = co_await read_sides(reads, {group.spec.initiator}, options.domain_id);
   const auto resources = co_await read_resources(ctx, group);
   if (are_too_few(group, resources.size())) {
-    if (const auto wait = co_await wait_for_resources(ctx, group, grace)) co_return after(*wait);
+    if (const auto wait = co_await wait_for_resources(ctx, group, options.orphan_grace))
+      co_return after(*wait);
   }
   GroupWorld world{.leads = sides.leads(group.metadata, group.spec.initiator), .now = ctx.now()};
   for (const auto& resource : resources) world.resource_phases.push_back(resource.status.phase);
   const auto step = next_step(group, world);
 
   if (step.name_resources) group = co_await name_resources(ctx, group);
-  if (step.create_resources) co_await create_resources(ctx, reads, group, world.leads);
+  if (step.create_resources) co_await create_resources(ctx, reads, group, world.leads, options.domain_id);
   if (step.nudge_pods) co_await nudge_pods(ctx, group, resources);
   for (const auto& resource : resources) {
     if (!step.resources_become.empty()) co_await move_resource(ctx, resource, step.resources_become);
@@ -158,10 +172,10 @@ Task<Outcome> take_step(Context& ctx, const Attempt& reads, TaskResourceGroup gr
   co_return again();
 }
 
-Task<Outcome> reconcile(Context& ctx, const TaskResourceGroup& group, Duration grace) {
+Task<Outcome> reconcile(Context& ctx, const TaskResourceGroup& group, const Options& options) {
   if (group.status.completion_time) co_return forget();
   const Attempt reads(ctx, attempts_of_group);
-  const auto outcome = co_await attempt(take_step(ctx, reads, group, grace));
+  const auto outcome = co_await attempt(take_step(ctx, reads, group, options));
   if (outcome) {
     reads.succeeded();
     co_return *outcome;
@@ -171,7 +185,7 @@ Task<Outcome> reconcile(Context& ctx, const TaskResourceGroup& group, Duration g
         group.metadata.creation_timestamp.value_or(Time()) + group.spec.lifecycle() - ctx.now();
     co_return after(left > 0s ? std::min(*wait, left) : *wait);
   }
-  if (const auto wait = co_await wait_for_resources(ctx, group, grace)) co_return after(*wait);
+  if (const auto wait = co_await wait_for_resources(ctx, group, options.orphan_grace)) co_return after(*wait);
   co_await ctx.set_status(group, abandoned(group.status, outcome.error(), ctx.now()));
   co_return again();
 }
@@ -181,9 +195,7 @@ Task<Outcome> reconcile(Context& ctx, const TaskResourceGroup& group, Duration g
 void add_reservation_controller(Family& family, const Options& options) {
   auto& controller = family.controller<TaskResourceGroup>(
       "taskresourcegroup-controller",
-      [grace = options.orphan_grace](Context& ctx, const TaskResourceGroup& group) {
-        return reconcile(ctx, group, grace);
-      });
+      [options](Context& ctx, const TaskResourceGroup& group) { return reconcile(ctx, group, options); });
   declare_absence(controller);
   controller.writes(TaskResourceGroup::kind, Writes::update)
       .owns(TaskResource::kind, {}, Writes::create | Writes::patch)

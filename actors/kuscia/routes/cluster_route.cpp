@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include <troupe/actors/kuscia/common/views.hpp>
-#include <troupe/actors/kuscia/domains/controllers.hpp>
+#include <troupe/actors/kuscia/domains/bearer.hpp>
 #include <troupe/actors/kuscia/domains/domain_key.hpp>
 #include <troupe/actors/kuscia/domains/rights.hpp>
+#include <troupe/actors/kuscia/domains/standing.hpp>
 #include <troupe/actors/kuscia/routes/controllers.hpp>
 #include <troupe/actors/kuscia/routes/gateways.hpp>
 #include <troupe/actors/kuscia/routes/rules.hpp>
@@ -24,24 +24,25 @@ class RoutePass {
       : ctx_(ctx),
         options_(options),
         route_(std::move(route)),
-        source_(ctx.get<Domain>(route_.spec.source)),
-        destination_(ctx.get<Domain>(route_.spec.destination)) {}
+        source_(member_named(ctx, route_.spec.source, options)),
+        destination_(member_named(ctx, route_.spec.destination, options)) {}
 
   Task<Outcome> run() {
     // First, so that nothing that is wrong with the new ends keeps the old ones working.
     co_await remove_unwanted();
-    if (!source_ || !destination_) {
-      co_return co_await refuse("DomainNotFound", fmt::format("there is no Domain {:?}",
-                                                              source_ ? spec().destination : spec().source));
-    }
+    co_await revoke(spec().source, &TokenConfig::source_public_key);
+    co_await revoke(spec().destination, &TokenConfig::destination_public_key);
+    if (!source_ || !destination_)
+      co_return co_await refuse("DomainNotFound", (source_ ? destination_ : source_).error().what());
     const Domain& source = *source_;
     const Domain& destination = *destination_;
     co_await complete_spec(source, destination);
+    co_await remove_ends_with_old_keys();
     if (!has_namespace(source) || !has_namespace(destination)) {
       co_return co_await refuse("DomainNotFound",
                                 "the namespace of one of its Domains is missing or terminating");
     }
-    co_await authorise_partner(source);
+    co_await authorise(source);
     if (const auto problem = problem_with(spec()); !problem.empty())
       co_return co_await refuse("ValidateFailed", problem);
 
@@ -61,15 +62,16 @@ class RoutePass {
 
  private:
   const RouteSpec& spec() const { return route_.spec; }
+  std::string bearer() const { return value_of(spec().request_headers_to_add, authorization_header); }
 
   bool has_namespace(const Domain& domain) {
     const auto space = ctx_.get(kinds::namespace_, domain.metadata.name);
     return space && !space->terminating();
   }
 
-  /// While a Domain is missing, its end is left as it is.
+  /// While a Domain is missing, its end is left to revoke().
   bool may_want_end(const Key& key) const {
-    const auto is_end = [&](const std::string& name, const std::optional<Domain>& domain) {
+    const auto is_end = [&](const std::string& name, const Result<Domain>& domain) {
       return key.ns == name && !(domain && domain->is_partner());
     };
     return key.name == end_name(spec()) &&
@@ -92,22 +94,50 @@ class RoutePass {
     }
   }
 
+  /// Once the domain is no member any more, the route keeps nothing that would let it in or reach it.
+  Task<> revoke(std::string domain, std::string TokenConfig::* key) {
+    auto edited = route_;
+    if (auto& config = edited.spec.token_config) ((*config).*key).clear();
+    if (is_bearer_of(bearer(), domain)) edited.spec.request_headers_to_add.erase(authorization_header);
+    auto made = ctx_.children(DomainRoute::kind);
+    std::ranges::move(ctx_.children(InteropConfig::kind), std::back_inserter(made));
+    auto given = made;
+    if (edited.spec != spec()) given.push_back(route_.metadata.origin);
+    if (!co_await is_revoked(ctx_, domain, given, options_, deadlines_)) co_return;
+    const auto reason = fmt::format("its route has lost the Domain {}", domain);
+    for (const auto& object : made) co_await ctx_.remove(object, {.reason = reason});
+    if (edited.spec != spec()) route_ = co_await ctx_.update(edited);
+  }
+
+  /// At once, so that no trouble with the spec or with the other end keeps a revoked key working.
+  Task<> remove_ends_with_old_keys() {
+    const auto wanted = route_.metadata.origin["spec"]["tokenConfig"];
+    for (const auto& end : ctx_.children(DomainRoute::kind)) {
+      const auto held = end["spec"]["tokenConfig"];
+      const auto differs = [&](const char* key) { return held[key].string() != wanted[key].string(); };
+      if (held && wanted && (differs("sourcePublicKey") || differs("destinationPublicKey")))
+        co_await ctx_.remove(end, {.reason = "its route has a new key"});
+    }
+  }
+
   /// A route that never got as far as a status gets none. One that did must not go on looking ready.
   Task<Outcome> refuse(std::string reason, std::string message) {
     if (has_ready_condition(route_.status)) {
       auto status = route_.status;
       set_ready_condition(status, {reason, message}, ctx_.now());
+      if (ctx_.children(DomainRoute::kind).empty()) status.token_status = {};
       co_await ctx_.set_status(route_, status);
     }
     ctx_.log(log::Level::warn, "the route cannot be set up", {{"reason", reason}, {"cause", message}});
-    co_return done();
+    co_return deadlines_.outcome();
   }
 
   void copy_key(const Domain& domain, std::string& field) {
+    // It is yet to enrol, or its certificate was taken away.
+    if (domain.spec.cert.empty()) return field.clear();
     const auto key = key_of(ctx_, domain);
     if (key) field = key->text();
-    // One that has none is yet to enrol.
-    if (!key && !domain.spec.cert.empty() && bad_certificate_.empty())
+    if (!key && bad_certificate_.empty())
       bad_certificate_ = fmt::format("Domain {}: {}", domain.metadata.name, key.error().what());
   }
 
@@ -125,15 +155,21 @@ class RoutePass {
     if (labels != route_.metadata.labels || edited.spec != spec()) route_ = co_await ctx_.update(edited);
   }
 
-  /// Our gateway adds this header to the partner's requests, so they reach the API server as its account.
-  Task<> authorise_partner(const Domain& source) {
-    if (!source.is_kuscia_partner() || !source.is_own_master()) co_return;
-    if (!value_of(spec().request_headers_to_add, authorization_header).empty()) co_return;
-    co_await ensure_role(ctx_, source, options_.root_dir);
-    co_await ensure_account(ctx_, source);
+  /// Our gateway adds this header to a partner's requests, so they reach the API server as its account.
+  Task<> authorise(const Domain& source) {
     auto edited = route_;
-    edited.spec.request_headers_to_add[authorization_header] = co_await issue_bearer(ctx_, source);
-    route_ = co_await ctx_.update(edited);
+    auto& headers = edited.spec.request_headers_to_add;
+    const bool is_due = bearer().empty() ? source.is_kuscia_partner()
+                                         : is_outdated_bearer(bearer(), source, route_.metadata.origin);
+    if (!source.has_account()) {
+      if (is_bearer_of(bearer(), source.metadata.name)) headers.erase(authorization_header);
+    } else if (is_due) {
+      co_await ensure_role(ctx_, source, options_.root_dir);
+      co_await ensure_account(ctx_, source);
+      auto fresh = co_await issue_bearer(ctx_, source, route_.metadata.origin);
+      headers[authorization_header] = std::move(fresh);
+    }
+    if (edited.spec != spec()) route_ = co_await ctx_.update(edited);
   }
 
   /// The spec is copied as it is stored, with any field that this version does not know.
@@ -153,7 +189,7 @@ class RoutePass {
           co_await ctx_.update(object, with_our_content(object.tree()));
         co_return stored->status;
       }
-      co_await ctx_.remove(object, {.reason = "its route has a new endpoint or key"});
+      co_await ctx_.remove(object, {.reason = "its route has a new endpoint or tokenConfig"});
       if (ctx_.get(DomainRoute::kind, key)) co_return DomainRouteStatus();  // A finalizer holds it.
     }
     co_await ctx_.create(
@@ -187,8 +223,8 @@ class RoutePass {
   Context& ctx_;
   const Options& options_;
   ClusterDomainRoute route_;
-  std::optional<Domain> source_;
-  std::optional<Domain> destination_;
+  Result<Domain> source_;
+  Result<Domain> destination_;
   Deadlines deadlines_{ctx_.now()};
   std::string bad_certificate_;
 };
@@ -202,10 +238,10 @@ void add_cluster_route_controller(Family& family, const Options& options) {
         co_return co_await RoutePass(ctx, route, options).run();
       });
   declare_rights(family, controller);
+  declare_bearer(controller);
+  declare_standing(controller);
   controller.resync(route_resync_period)
       .writes(ClusterDomainRoute::kind, Writes::update)
-      .reads(Domain::kind, views::domain_specs)
-      .reads(kinds::namespace_, views::labels_only)
       .reads(Gateway::kind, views::gateway_health)
       .owns(DomainRoute::kind, {}, Writes::create | Writes::update | Writes::remove)
       .owns(InteropConfig::kind, {}, Writes::create | Writes::remove);

@@ -27,7 +27,8 @@ const char* reason_for(Ending ending) {
   return ending == Ending::failed ? "its task has failed" : "its task has succeeded";
 }
 
-std::vector<Object> unwanted(Context& ctx, std::string_view task_uid, Ending ending) {
+std::vector<Object> unwanted(Context& ctx, const std::string& task_name, const std::string& task_uid,
+                             Ending ending) {
   const Filter of_task{.selector = labelled(label::task_uid, task_uid), .ns = ""};
   std::vector<Object> objects;
   for (const auto& [kind, view] : made_kinds()) {
@@ -35,8 +36,8 @@ std::vector<Object> unwanted(Context& ctx, std::string_view task_uid, Ending end
     for (auto& object : ctx.list(kind, of_task)) {
       const bool is_evidence =
           ending != Ending::deleted && kind == kinds::pod && object["status"]["phase"].is(phase::failed);
-      // Anyone may label an object with a task's UID.
-      const bool is_ours = !task_of(object).empty();
+      // Anyone may label an object with a task's UID, also under the name of a task that does not exist.
+      const bool is_ours = task_of(object) == std::vector<Key>{{cross_domain, task_name + "/" + task_uid}};
       if (is_ours && !is_evidence && !object.terminating()) objects.push_back(std::move(object));
     }
   }
@@ -52,10 +53,11 @@ Task<Outcome> follow_task(Context& ctx, const Key& key, Duration grace) {
     // A write that was given up for lost may land after the task has ended.
     const auto status = (*task)["status"];
     if (status["completionTime"])
-      co_await clean_up(ctx, uid, status["phase"].is(phase::succeeded) ? Ending::succeeded : Ending::failed);
+      co_await clean_up(ctx, name, uid,
+                        status["phase"].is(phase::succeeded) ? Ending::succeeded : Ending::failed);
     co_return done();
   }
-  const auto left = unwanted(ctx, uid, Ending::deleted);
+  const auto left = unwanted(ctx, name, uid, Ending::deleted);
   if (left.empty()) co_return forget();
   if (task) {
     // A successor waits for the names.
@@ -65,14 +67,14 @@ Task<Outcome> follow_task(Context& ctx, const Key& key, Duration grace) {
                  co_await doubt_deletion(ctx, KusciaTask::kind, {cross_domain, name}, left, grace)) {
     co_return *wait;
   }
-  co_await clean_up(ctx, uid, Ending::deleted);
+  co_await clean_up(ctx, name, uid, Ending::deleted);
   co_return forget();
 }
 
 }  // namespace
 
-Task<> clean_up(Context& ctx, std::string task_uid, Ending ending) {
-  for (const auto& object : unwanted(ctx, task_uid, ending))
+Task<> clean_up(Context& ctx, std::string task_name, std::string task_uid, Ending ending) {
+  for (const auto& object : unwanted(ctx, task_name, task_uid, ending))
     co_await ctx.remove(object, {.reason = reason_for(ending)});
 }
 

@@ -2,6 +2,7 @@
 #include <troupe/actors/kuscia/common/absence.hpp>
 #include <troupe/actors/kuscia/common/job_labels.hpp>
 #include <troupe/actors/kuscia/common/ports.hpp>
+#include <troupe/actors/kuscia/common/territory.hpp>
 #include <troupe/actors/kuscia/common/views.hpp>
 #include <troupe/actors/kuscia/common/work_metrics.hpp>
 #include <troupe/actors/kuscia/controllers.hpp>
@@ -41,13 +42,17 @@ Task<Object> read_own(Context& ctx, const KusciaTask& task, Kind kind, Key key, 
   co_return is_own(object) ? *object : Object();
 }
 
-Task<TaskWorld> read_world(Context& ctx, const Attempt& reads, const KusciaTask& task) {
+Task<TaskWorld> read_world(Context& ctx, const Attempt& reads, const KusciaTask& task,
+                           const std::string& home) {
   TaskWorld world{.now = ctx.now()};
   if (const auto group =
           co_await read_own(ctx, task, TaskResourceGroup::kind, {.name = task.metadata.name}, false)) {
     world.group = decode<TaskResourceGroup>(group);
+    for (const auto& member : world.group->spec.parties) {
+      if (is_foreign(ctx, member.domain_ID, home)) throw Error(not_a_domains(member.domain_ID));
+    }
     const auto& initiator = world.group->spec.initiator;
-    world.leads = (co_await read_sides(reads, {initiator})).leads(world.group->metadata, initiator);
+    world.leads = (co_await read_sides(reads, {initiator}, home)).leads(world.group->metadata, initiator);
   }
   for (const auto& [key, report] : task.status.pod_statuses)
     world.pods[key] =
@@ -66,7 +71,7 @@ Task<> finish(Context& ctx, const KusciaTask& task) {
     if (group && value_of(group->metadata.labels, label::task_uid) == task.metadata.uid)
       co_await ctx.set_status(*group, failed_with_task(group->status, ctx.now()));
   }
-  co_await clean_up(ctx, task.metadata.uid, failed ? Ending::failed : Ending::succeeded);
+  co_await clean_up(ctx, task.metadata.name, task.metadata.uid, failed ? Ending::failed : Ending::succeeded);
 }
 
 Task<Outcome> store(Context& ctx, const KusciaTask& task, TaskStatus status,
@@ -83,27 +88,27 @@ bool is_being_created(const TaskStatus& status) {
          !is_reached(status.conditions, objects_created);
 }
 
-Task<Outcome> create(Context& ctx, const Attempt& reads, const KusciaTask& task) {
+Task<Outcome> create(Context& ctx, const Attempt& reads, const KusciaTask& task, const std::string& home) {
   auto status = task.status;
   status.phase = phase::pending;
   if (!is_reached(status.conditions, ports_allocated)) {
-    if (!co_await allocate_task_ports(ctx, reads, task, status)) co_return after(port_pool_wait);
+    if (!co_await allocate_task_ports(ctx, reads, task, home, status)) co_return after(port_pool_wait);
     co_return co_await store(ctx, task, status);
   }
   // A pod must never run twice, so a cache that lags may not say that there is none yet. Its update wakes us.
   const auto live = co_await ctx.fetch(KusciaTask::kind, task.metadata.name);
   if (!live || live->resource_version() != task.metadata.resource_version) co_return done();
-  if (!co_await create_task_objects(ctx, reads, task, status)) co_return done();
+  if (!co_await create_task_objects(ctx, reads, task, home, status)) co_return done();
   co_return co_await store(ctx, task, status);
 }
 
-Task<Outcome> take_step(Context& ctx, const Attempt& reads, const KusciaTask& task) {
+Task<Outcome> take_step(Context& ctx, const Attempt& reads, const KusciaTask& task, const std::string& home) {
   if (is_finished(task.status.phase)) {
     co_await finish(ctx, task);
     co_return co_await store(ctx, task, completed(task, ctx.now()));
   }
-  if (is_being_created(task.status)) co_return co_await create(ctx, reads, task);
-  auto [status, wake_at] = next_step(task, co_await read_world(ctx, reads, task));
+  if (is_being_created(task.status)) co_return co_await create(ctx, reads, task, home);
+  auto [status, wake_at] = next_step(task, co_await read_world(ctx, reads, task, home));
   co_return co_await store(ctx, task, std::move(status), wake_at);
 }
 
@@ -117,7 +122,7 @@ TaskStatus given_up(const KusciaTask& task, const Error& last, Time now) {
   return status;
 }
 
-Task<Outcome> reconcile(Context& ctx, const Object& object, Duration grace) {
+Task<Outcome> reconcile(Context& ctx, const Object& object, const Options& options) {
   // Before decoding, since most tasks of a cluster have ended.
   if (object["status"]["completionTime"]) co_return done();
   const auto task = decode<KusciaTask>(object);
@@ -127,7 +132,7 @@ Task<Outcome> reconcile(Context& ctx, const Object& object, Duration grace) {
 
   const Attempt reads(ctx, attempts_of_work);
   const auto outcome = co_await task_metrics.time(ctx, current.empty() ? phase::pending : current,
-                                                  take_step(ctx, reads, task));
+                                                  take_step(ctx, reads, task, options.domain_id));
   if (outcome) {
     reads.succeeded();
     co_return *outcome;
@@ -137,17 +142,18 @@ Task<Outcome> reconcile(Context& ctx, const Object& object, Duration grace) {
   if (is_finished(current)) throw Error(outcome.error());
   if (const auto wait = reads.failed(outcome.error())) co_return after(*wait);
   const std::vector inputs{TaskResourceGroup::kind, AppImage::kind, Domain::kind};
-  if (const auto wait = co_await wait_for_restore(ctx, task.metadata, inputs, grace)) co_return after(*wait);
+  if (const auto wait = co_await wait_for_restore(ctx, task.metadata, inputs, options.orphan_grace))
+    co_return after(*wait);
   co_return co_await store(ctx, task, given_up(task, outcome.error(), ctx.now()));
 }
 
 }  // namespace
 
 void add_task_controller(Family& family, const Options& options) {
-  const auto with_grace = [grace = options.orphan_grace](Context& ctx, const Object& task) {
-    return reconcile(ctx, task, grace);
+  const auto with_options = [options](Context& ctx, const Object& task) {
+    return reconcile(ctx, task, options);
   };
-  auto& controller = family.controller("kuscia-task-controller", KusciaTask::kind, with_grace)
+  auto& controller = family.controller("kuscia-task-controller", KusciaTask::kind, with_options)
                          .reads(KusciaTask::kind, views::in_cross_domain)
                          .reads(AppImage::kind)
                          .reads(kinds::service, views::made_for_tasks)

@@ -2,6 +2,7 @@
 
 #include <troupe/actors/kuscia/common/job_labels.hpp>
 #include <troupe/actors/kuscia/common/ports.hpp>
+#include <troupe/actors/kuscia/common/territory.hpp>
 #include <troupe/actors/kuscia/tasks/creation.hpp>
 #include <troupe/actors/kuscia/tasks/objects.hpp>
 #include <troupe/actors/kuscia/tasks/prechecks.hpp>
@@ -12,7 +13,8 @@
 namespace troupe::kuscia {
 namespace {
 
-Task<TaskPlan> read_plan(const Attempt& reads, const KusciaTask& task) {
+Task<TaskPlan> read_plan(Context& ctx, const Attempt& reads, const KusciaTask& task,
+                         const std::string& home) {
   if (task.spec.parties.size() > max_pods_of_task)
     throw Error(fmt::format("a task may have at most {} parties", max_pods_of_task));
   std::set<std::string> domains;
@@ -21,14 +23,21 @@ Task<TaskPlan> read_plan(const Attempt& reads, const KusciaTask& task) {
     domains.insert(party.domain_ID);
     image_names.insert(party.app_image_ref);
   }
-  const auto sides = co_await read_sides(reads, domains);
+  const auto sides = co_await read_sides(reads, domains, home);
   if (!has_own_party(task.spec, sides)) image_names.clear();
   AppImages images;
   for (const auto& name : image_names) {
     if (const auto image = co_await reads.find(AppImage::kind, name))
       images[name] = std::make_shared<const AppImageSpec>(decode<AppImage>(*image).spec);
   }
-  co_return plan_task(task, sides, images);
+  auto plan = plan_task(task, sides, images);
+  for (const auto& party : plan) {
+    if (!party.is_own || party.own_code.empty()) continue;
+    co_await require_consent(
+        ctx, party.source.domain_ID,
+        fmt::format("party {}: the task sets {}", party.source.party().str(), party.own_code));
+  }
+  co_return plan;
 }
 
 /// It was made for an earlier task of this name, as before a restart, and is about to be deleted.
@@ -91,8 +100,8 @@ Task<bool> create_pod(Context& ctx, const Attempt& reads, const KusciaTask& task
 }  // namespace
 
 Task<bool> allocate_task_ports(Context& ctx, const Attempt& reads, const KusciaTask& task,
-                               TaskStatus& status) {
-  const auto plan = co_await read_plan(reads, task);
+                               const std::string& home, TaskStatus& status) {
+  const auto plan = co_await read_plan(ctx, reads, task, home);
   for (const auto& party : plan) {
     if (!party.is_own || !task.status.allocated_ports.empty()) continue;
     const auto keys = port_keys(party);
@@ -106,8 +115,8 @@ Task<bool> allocate_task_ports(Context& ctx, const Attempt& reads, const KusciaT
 }
 
 Task<bool> create_task_objects(Context& ctx, const Attempt& reads, const KusciaTask& task,
-                               TaskStatus& status) {
-  auto plan = co_await read_plan(reads, task);
+                               const std::string& home, TaskStatus& status) {
+  auto plan = co_await read_plan(ctx, reads, task, home);
   assign_ports(plan, task.status.allocated_ports);
   // Before the checks, since those pods still take up the room that ours will have.
   if (has_left_over_pods(ctx, task, plan)) co_return false;

@@ -10,10 +10,10 @@ inline constexpr const char* ports_allocated = "PortsAllocated";
 inline constexpr const char* objects_created = "ResourceCreated";
 
 /// Each records its work in `status` and gives true, or gives false if it must wait: for the port pool, or
-/// for the objects of an earlier task of this name to go.
+/// for the objects of an earlier task of this name to go. `home` is the own domain.
 Task<bool> allocate_task_ports(Context& ctx, const Attempt& reads, const KusciaTask& task,
-                               TaskStatus& status);
+                               const std::string& home, TaskStatus& status);
 Task<bool> create_task_objects(Context& ctx, const Attempt& reads, const KusciaTask& task,
-                               TaskStatus& status);
+                               const std::string& home, TaskStatus& status);
 
 }  // namespace troupe::kuscia

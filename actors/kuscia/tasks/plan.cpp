@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include <fmt/format.h>
 
 #include <troupe/actors/kuscia/tasks/plan.hpp>
@@ -28,12 +30,35 @@ DeployTemplate overlaid(DeployTemplate base, const TemplateOverlay& changes) {
   return base;
 }
 
+/// As interconn adds them for BFIA. No shell or loader heeds such a name, as they do PATH or LD_PRELOAD.
+bool is_plain_parameter(JsonView variable) {
+  const auto name = variable["name"].string();
+  return (name.starts_with("config.") || name.starts_with("runtime.")) && !variable["valueFrom"] &&
+         !variable["value"].string().contains("$(");
+}
+
+std::string own_code_in(const PodTemplate& pod, const PodTemplate& image) {
+  for (std::size_t index = 0; index < image.containers.size(); ++index) {
+    const auto& container = pod.containers[index];
+    const auto& given = image.containers[index];
+    if (container.command != given.command || container.args != given.args) return "a command or its args";
+    for (const auto& added : container.env | std::views::drop(given.env.size())) {
+      const auto text = to_text(added);
+      const JsonView variable(text);
+      if (!is_plain_parameter(variable)) return fmt::format("the variable {:?}", variable["name"].string());
+    }
+  }
+  return "";
+}
+
 void resolve(PartyPlan& party, const Metadata& task, const AppImages& images, std::size_t room) {
   const auto& source = party.source;
   const auto image = images.find(source.app_image_ref);
   if (image == images.end()) throw Error(fmt::format("AppImage {:?} not found", source.app_image_ref));
   party.image = image->second;
-  party.chosen = overlaid(select_template(*party.image, source.role), source.template_);
+  const auto& given = select_template(*party.image, source.role);
+  party.chosen = overlaid(given, source.template_);
+  party.own_code = own_code_in(party.chosen.spec, given.spec);
 
   const auto replicas = party.chosen.replicas.value_or(1);
   if (replicas < (party.is_own ? 1 : 0)) throw Error(fmt::format("it cannot run with {} replicas", replicas));

@@ -24,6 +24,8 @@ struct PartyPlan {
   /// With the party's overlay.
   DeployTemplate chosen;
   std::vector<PodPlan> pods;
+  /// Names a part of the overlay that could run any code or read a Secret; empty if there is none.
+  std::string own_code;
 };
 using TaskPlan = std::vector<PartyPlan>;
 

@@ -139,6 +139,21 @@ void running(TaskStatus& status, const TaskResourceGroup& group, const TaskWorld
        world.now);
 }
 
+/// Its pods go only with the whole task.
+bool fail_for_former_party(TaskStatus& status, const TaskSpec& task, const GroupSpec& group) {
+  for (const auto* members : {&group.parties, &group.out_of_controlled_parties}) {
+    for (const auto& member : *members) {
+      const Party party{member.domain_ID, member.role};
+      if (std::ranges::count(task.parties, party, &TaskParty::party) > 0) continue;
+      status.phase = phase::failed;
+      status.reason = "PartyRemoved";
+      status.message = fmt::format("The party {} was removed from the task", party.str());
+      return true;
+    }
+  }
+  return false;
+}
+
 void fail_if_active(std::string& value) {
   if (value == phase::pending || value == phase::running) value = phase::failed;
 }
@@ -147,6 +162,7 @@ void fail_if_active(std::string& value) {
 
 TaskStep next_step(const KusciaTask& task, const TaskWorld& world) {
   TaskStep step{task.status};
+  if (world.group && fail_for_former_party(step.status, task.spec, world.group->spec)) return step;
   const auto patience = world.group ? world.group->spec.lifecycle() : GroupSpec().lifecycle();
   PodPhases pods;
   for (auto& [key, report] : step.status.pod_statuses) {

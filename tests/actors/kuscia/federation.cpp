@@ -136,6 +136,7 @@ void Federation::add_domain(const std::string& name, Side side) const {
   if (side != Side::own)
     space["metadata"]["labels"] = {{label::role, "partner"},
                                    {label::protocols, side == Side::bfia_partner ? "bfia" : "kuscia"}};
+  space["metadata"]["labels"][label::domain_name] = name;
   cluster_.apply(space);
   cluster_.apply({{"apiVersion", api_version},
                   {"kind", "Domain"},

@@ -102,7 +102,7 @@ CLUSTER_SCENARIO("A follower accepts a job, runs its own pods, and leaves the re
   play.await_job_end("j", "Succeeded");
 }
 
-CLUSTER_SCENARIO("With workload approval on, a follower waits for its own administrator") {
+SIMULATED_SCENARIO("With workload approval on, a follower waits for its own administrator") {
   const Play play(scenario);
   play.add_domain("alice", Side::kuscia_partner);
   play.run(followed_job(), {.enable_workload_approve = true});
@@ -195,12 +195,12 @@ CLUSTER_SCENARIO(
   CHECK(play.group("t").status.retry_count == 0);
 }
 
-CLUSTER_SCENARIO("A BFIA follower starts at once, and succeeds on its own pods") {
+CLUSTER_SCENARIO("A BFIA follower that needs no approval starts at once, and succeeds on its own pods") {
   const Play play(scenario);
   play.add_domain("alice", Side::bfia_partner);
   auto job = job_of("j", {step("t")});
   job.metadata.labels[label::protocol_type] = "bfia";
-  play.run(job);
+  play.run(job, {.enable_workload_approve = false});
   EVENTUALLY(play.task_names() == Names{"t"});
   lift_hold(play);
   play.await_reserving("t");

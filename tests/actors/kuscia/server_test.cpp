@@ -5,6 +5,7 @@
 #include <troupe/actors/kuscia/server.hpp>
 #include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
+#include <troupe/k8s/client/client.hpp>
 #include <troupe/runtime/manager.hpp>
 #include <troupe/testing.hpp>
 
@@ -187,8 +188,11 @@ TEST_CASE("A program of one's own runs the server with its own controllers, if t
     };
     family.key_controller("own", note).start_with({.name = "once"});
   };
+  const Registrations needing_more{{add, {crd_name("domains"), crd_name("absents")}}};
+  scenario.start({make_family({.name = "own"}, needing_more)});  // For its roles.
+  scenario.stop();
   {
-    const Server server(host, cluster, {.name = "own"}, {{add, {crd_name("domains"), crd_name("absents")}}});
+    const Server server(host, cluster, {.name = "own"}, needing_more);
     CHECK_THROWS_WITH(run(executor, server.wait_ready()), Contains("absents.kuscia.secretflow"));
     CHECK(!ran);
   }
@@ -199,6 +203,34 @@ TEST_CASE("A program of one's own runs the server with its own controllers, if t
         "");
   server.stop();
   CHECK_NOTHROW(run(executor, server.wait()));
+
+  // Beside another family, whose Lease is elsewhere.
+  ran = false;
+  const Manager manager(host, {make_family({.name = "own"}, {{add}}), Family("other")},
+                        {.hub = cluster, .election = Election{.ns = scenario.ns()}});
+  EVENTUALLY(ran.load());
+  CHECK(scenario.cluster().get(kinds::lease, {"kube-system", "own"})["spec"]["holderIdentity"].string() !=
+        "");
+  CHECK(!scenario.cluster().get(kinds::lease, {scenario.ns(), "own"}));
+}
+
+TEST_CASE("Told to wait for its CRDs, Kuscia runs a job once they have come") {
+  testing::Simulation sim;
+  sim.run(make_family({.root_dir = "/nonexistent"}), {.leader_elect = true, .wait_for_crds = true});
+  sim.advance(1min);
+  const Federation world(sim);
+  world.cluster().create(job_of("j", {step("t")}));
+  CHECK(sim.run_until([&] { return world.names(kinds::pod).size() == 2; }, 2min));
+}
+
+TEST_CASE("A standby is not ready while the file with the domains' rules is broken") {
+  const TempDir root;
+  LiveExecutor executor;
+  Client unused(executor, nullptr, Metrics());
+  const auto preflight = make_family({.root_dir = root.path()}).options().preflight;
+  CHECK_NOTHROW(run(executor, preflight(unused)));
+  root.write("etc/conf/domain-namespace-res.yaml", "rules: none");
+  CHECK_THROWS_WITH(run(executor, preflight(unused)), Contains("domain-namespace-res.yaml: expected a Role"));
 }
 
 TEST_CASE("The original's sample jobs run under its CRDs and under ours", "[real]") {

@@ -157,7 +157,7 @@ deployTemplates:
   CHECK(access(1).empty());
 }
 
-TEST_CASE("Saved ports are compact JSON, and only what is missing is added to them") {
+TEST_CASE("Saved ports are compact JSON, and only what is missing is added to those of present parties") {
   const auto image = from_yaml<kuscia::AppImageSpec>(
       "deployTemplates: [{spec: {containers: [{ports: [{name: b}, {name: a}]}]}}]");
   const kuscia::Plan plan{plan_party("web", {"alice", "", "broker"}, Domain(), image)};
@@ -166,7 +166,7 @@ TEST_CASE("Saved ports are compact JSON, and only what is missing is added to th
   REQUIRE(book.missing(plan[0]) == Lines{"a"});
   book.record(plan[0], {20001});
   CHECK(book.annotation(plan) ==
-        R"([{"domainID":"alice","role":"broker","namedPort":{"a":20001,"b":20002}},{"domainID":"gone"}])");
+        R"([{"domainID":"alice","role":"broker","namedPort":{"a":20001,"b":20002}}])");
   CHECK(kuscia::PortBook("null").missing(plan[0]).size() == 2);
   for (const auto* broken : {"{}", "[1]", R"([{"namedPort":{"a":0}}])", R"([{"namedPort":{"a":"80"}}])"})
     CHECK_THROWS_WITH(kuscia::PortBook(broken), Contains("allocated-ports"));

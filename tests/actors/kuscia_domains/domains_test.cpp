@@ -140,7 +140,7 @@ SIMULATED_SCENARIO("Authorisation runs once, and again when its label is removed
         first["spec"]["requestHeadersToAdd"]);
 }
 
-CLUSTER_SCENARIO("A deploy token that is used is replaced, and only the last used one is kept") {
+SIMULATED_SCENARIO("A deploy token that is used is replaced, and only the last used one is kept") {
   World world(scenario);
   world.admit({"alice"});
   std::set<std::string> seen;
@@ -323,7 +323,7 @@ SIMULATED_SCENARIO("Edits of a Role with the default rules are undone, whoever m
 
 SIMULATED_SCENARIO("Someone else's Role and quota are not overwritten, deleted or granted") {
   World world(scenario);
-  world.add_namespace("alice");
+  world.offer_namespace("alice");
   const std::vector theirs{
       world.create(kinds::role, {"alice", "alice"},
                    "rules: [{apiGroups: [''], resources: [pods], verbs: [get]}]"),

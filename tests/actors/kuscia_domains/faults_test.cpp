@@ -31,7 +31,7 @@ Hands start(Simulation& sim, std::initializer_list<AddController> controllers,
 
 void add_admitted(Hands& hands, const Lines& names) {
   for (const auto& name : names) {
-    hands.add_namespace(name);
+    hands.offer_namespace(name);
     hands.add_domain(name, "cert: null");
   }
 }
@@ -62,7 +62,7 @@ TEST_CASE("Domains and their routes come to work whatever goes wrong on the way"
          kuscia::add_cluster_route_controller, kuscia::add_domain_route_controller},
         root.path());
     for (const auto* name : {"alice", "bob"}) {
-      hands.add_namespace(name);
+      hands.offer_namespace(name);
       hands.beat({name, "g"});
     }
     hands.add_domain("alice", "resourceQuota: {podMaxCount: 3}");

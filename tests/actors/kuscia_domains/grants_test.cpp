@@ -22,6 +22,10 @@ bool both_say(World& world, const std::string& verdict) {
   return world.verdict(grant) == verdict && world.verdict(grant_copy) == verdict;
 }
 
+bool has_nothing(World& world, const std::string& ns) {
+  return world.hub.list(DomainData::kind, ns).empty() && world.hub.list(DomainDataGrant::kind, ns).empty();
+}
+
 void mark_as_copy(World& world, const Object& object) {
   world.edit(object.kind(), object.key(),
              fmt::format("metadata: {{labels: {{kuscia.secretflow/owner-references: {}}}}}", object.name()));
@@ -107,24 +111,113 @@ CLUSTER_SCENARIO(
   }
 }
 
-CLUSTER_SCENARIO("A grant expires unprompted, and is exhausted by its records") {
+SIMULATED_SCENARIO("A grant loses its copies at the time of its expiry, unless it is extended") {
   World world(scenario);
   offer_table(world);
-  world.add_grant(grant, "limit: {useCount: 1}");
-  EVENTUALLY(both_say(world, "Ready"));
-  world.edit(DomainDataGrant::kind, grant, "spec: {limit: {expirationTime: '" + world.ago(-3s) + "'}}");
-  if (!world.real) {
-    scenario.let_pass(1s);
-    CHECK(both_say(world, "Ready"));
-  }
-  EVENTUALLY(both_say(world, "Expirated"));
+  world.add_grant(grant, "limit: {expirationTime: '" + world.ago(-100s) + "'}");
+  scenario.let_pass(98s);
+  CHECK(both_say(world, "Ready"));
+  WITHIN(3s, (world.verdict(grant) == "Expirated" && has_nothing(world, "bob")));
+  world.edit(DomainDataGrant::kind, grant, "spec: {limit: {expirationTime: '" + world.ago(-100s) + "'}}");
+  EVENTUALLY((both_say(world, "Ready") && world.get(DomainData::kind, table_copy)));
 
-  world.edit_status(DomainDataGrant::kind, grant_copy,
-                    "use_records: [{grant_domain: bob, use_time: '2024-01-01T00:00:00Z'}]");
-  EVENTUALLY(world.verdict(grant_copy) == "UseCount is exhausted");
-  CHECK(tree_of(world.get(DomainDataGrant::kind, grant_copy)["status"]["use_records"]).size() == 1);
-  CHECK(world.verdict(grant) == "Expirated");
+  scenario.stop();
+  scenario.let_pass(100s);
+  world.start();
+  EVENTUALLY(has_nothing(world, "bob"));
+}
+
+SIMULATED_SCENARIO(
+    "A grant that is used up loses its copies, and deleting its copy does not reset the count") {
+  World world(scenario);
+  offer_table(world);
+  world.add_grant(grant, "limit: {useCount: 2}");
+  const auto use = [&](const std::string& time) {
+    EVENTUALLY(both_say(world, "Ready"));
+    world.edit_status(DomainDataGrant::kind, grant_copy,
+                      "use_records: [{grant_domain: bob, use_time: '" + time + "'}]");
+    scenario.settle();
+  };
+  use("2024-01-01T00:00:00Z");
+  world.remove(DomainDataGrant::kind, grant_copy);
+  use("2024-01-02T00:00:00Z");
+  scenario.restart();
+  scenario.settle();
+  CHECK(world.verdict(grant) == "UseCount is exhausted");
+  CHECK(has_nothing(world, "bob"));
+}
+
+SIMULATED_SCENARIO("An expired grant leaves the data's copy to another grant, but not to a forged one") {
+  World world(scenario);
+  offer_table(world);
+  world.add_grant(grant, "limit: {expirationTime: '" + world.ago(-10s) + "'}");
+  world.add_grant({"alice", "longer"}, "limit: {expirationTime: '" + world.ago(-60s) + "'}");
+  world.add_grant({"bob", "forged"}, "author: alice");
+  scenario.let_pass(30s);
   CHECK(world.get(DomainData::kind, table_copy));
+  WITHIN(32s, !world.get(DomainData::kind, table_copy));
+}
+
+SIMULATED_SCENARIO("A grant in another's name is not ready, whatever it looks like, and shows no data") {
+  World world(scenario);
+  offer_table(world);
+  world.admit({"carol"});
+  const auto signature =
+      "signature: " +
+      identity("alice").sign(R"({"author":"alice","domainDataID":"alice-table","grantDomain":"bob"})");
+  world.add_grant({"carol", "third-party"}, "author: alice");
+  world.add_grant({"bob", "replayed"}, "{author: alice, " + signature + "}");
+  mark_as_copy(world, world.add_grant({"bob", "labelled"}, "author: alice"));
+  mark_as_copy(world, world.add_table(table_copy, "{author: alice, name: guess.csv}"));
+  scenario.let_pass(500ms);
+  world.edit_status(DomainDataGrant::kind, {"bob", "replayed"}, "{phase: Ready, message: ''}");
+  scenario.let_pass(100ms);
+  CHECK(world.verdict({"carol", "third-party"}) == "alice has made no such grant to carol");
+  for (const auto* name : {"replayed", "labelled"})
+    CHECK(world.verdict({"bob", name}) == "alice has made no such grant to bob");
+  CHECK(world.get(DomainData::kind, table_copy)["spec"]["name"].string() == "guess.csv");
+}
+
+SIMULATED_SCENARIO("A partner's grant is ready only with its signature, or if its namespace vouches for it") {
+  World world(scenario);
+  world.admit({"alice"}, "{role: partner, interConnProtocols: [kuscia]}");
+  world.admit({"bob", "carol"});
+  const auto signed_spec =
+      "{author: alice, signature: " +
+      identity("alice").sign(R"({"author":"alice","domainDataID":"alice-table","grantDomain":"bob"})") + "}";
+  mark_as_copy(world, world.add_grant(grant_copy, signed_spec));
+  mark_as_copy(world, world.add_grant({"carol", "taken"}, signed_spec));
+  mark_as_copy(world, world.add_grant({"bob", "unsigned"}, "author: alice"));
+  scenario.settle();
+  CHECK(world.verdict(grant_copy) == "Ready");
+  CHECK(world.verdict({"carol", "taken"}) == "alice has made no such grant to carol");
+  CHECK_THAT(world.verdict({"bob", "unsigned"}), Contains("accept.troupe.internal/bob=true"));
+  world.edit(kinds::namespace_, {"", "alice"}, "metadata: {labels: {accept.troupe.internal/bob: 'true'}}");
+  EVENTUALLY(world.verdict({"bob", "unsigned"}) == "Ready");
+  world.remove(Domain::kind, {"", "alice"});
+  EVENTUALLY((world.verdict({"bob", "unsigned"}) != "Ready" && world.verdict(grant_copy) != "Ready"));
+}
+
+SIMULATED_SCENARIO("A copy that its grantee holds with a finalizer is not ready once its grant is deleted") {
+  World world(scenario);
+  offer_table(world);
+  world.add_grant(grant);
+  EVENTUALLY(both_say(world, "Ready"));
+  world.edit(DomainDataGrant::kind, grant_copy, "metadata: {finalizers: [example.com/mine]}");
+  world.remove(DomainDataGrant::kind, grant);
+  scenario.settle();
+  world.edit_status(DomainDataGrant::kind, grant_copy, "{phase: Ready, message: ''}");
+  EVENTUALLY(world.verdict(grant_copy) == "alice has made no such grant to bob");
+  CHECK(!world.get(DomainData::kind, table_copy));
+}
+
+SIMULATED_SCENARIO("A grant whose signature does not fit makes no copies") {
+  World world(scenario);
+  offer_table(world);
+  world.add_grant(grant, "signature: AAAA");
+  scenario.settle();
+  CHECK(world.verdict(grant) == "Verify error");
+  CHECK(has_nothing(world, "bob"));
 }
 
 CLUSTER_SCENARIO("The data's copy goes with its last grant, and other authors' copies stay") {
@@ -155,7 +248,7 @@ CLUSTER_SCENARIO("The data's copy goes with its last grant, and other authors' c
   scenario.settle();
   CHECK(world.verdict({"dave", "second"}) == "Ready");
   CHECK(world.get(DomainData::kind, {"dave", "alice-table"})["spec"]["name"].string() == "table.csv");
-  CHECK(world.verdict({"bob", "mirrored"}) == "Ready");
+  CHECK(world.get(DomainDataGrant::kind, {"bob", "mirrored"}));
   CHECK(world.get(DomainData::kind, {"bob", "mirrored"}));
 }
 
@@ -290,19 +383,23 @@ metadata:
   EVENTUALLY(!world.get(DomainData::kind, table_copy));
 }
 
-SIMULATED_SCENARIO("An author without a Domain still withdraws its copies by deleting the originals") {
+SIMULATED_SCENARIO("A grant gives nothing while its author or its grantee has no Domain") {
   World world(scenario);
   world.admit({"bob"});
-  world.add_namespace("alice");
+  world.offer_namespace("alice");
   world.add_table(table);
-  world.add_table({"alice", "other"});
   world.add_grant(grant);
-  world.add_grant({"alice", "second"}, "domainDataID: other");
   scenario.settle();
-  REQUIRE(world.hub.list(DomainData::kind, "bob").size() == 2);
-  world.remove(DomainDataGrant::kind, grant);
-  world.remove(DomainData::kind, {"alice", "other"});
-  EVENTUALLY(world.hub.list(DomainData::kind, "bob").empty());
+  CHECK(world.verdict(grant) == R"(The author is no member: there is no Domain "alice")");
+  CHECK(has_nothing(world, "bob"));
+
+  world.admit({"alice"});
+  EVENTUALLY(both_say(world, "Ready"));
+  const bool unseen = GENERATE(false, true);
+  if (unseen) scenario.stop();
+  world.remove(Domain::kind, {"", GENERATE("alice", "bob")});
+  if (unseen) world.start();
+  EVENTUALLY((has_nothing(world, "bob") && world.verdict(grant).contains("is no member")));
 }
 
 SIMULATED_SCENARIO("A name that is too long for a label is reported, and not shared") {

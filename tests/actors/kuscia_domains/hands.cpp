@@ -98,6 +98,11 @@ void Hands::add_namespace(const std::string& name) {
   if (!get(kinds::namespace_, {"", name})) create(kinds::namespace_, {"", name}, "{}");
 }
 
+void Hands::offer_namespace(const std::string& name) {
+  add_namespace(name);
+  edit(kinds::namespace_, {"", name}, "metadata: {labels: {kuscia.secretflow/domain-name: " + name + "}}");
+}
+
 Object Hands::add_domain(const std::string& name, std::string_view spec) {
   // Only these two sign or negotiate, and a key takes a while to make.
   return create(Domain::kind, {"", name},

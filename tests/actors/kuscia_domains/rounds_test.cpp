@@ -156,7 +156,7 @@ TEST_CASE("Thirty days of rolling never leave a healthy route without a usable t
   kuscia::add_domain_route_controller(family, options_for_tests());
   auto& manager = sim.run(family);
   for (const auto* name : {"alice", "bob"}) {
-    hands.add_namespace(name);
+    hands.offer_namespace(name);
     hands.add_domain(name);
     hands.beat({name, "g"}, -25h);
   }

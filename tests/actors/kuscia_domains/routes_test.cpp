@@ -156,7 +156,7 @@ CLUSTER_SCENARIO("A route to a partner has one end, and an InteropConfig once it
   EVENTUALLY(!world.get(InteropConfig::kind, interop_key));
 }
 
-CLUSTER_SCENARIO("A route whose certificates are not base64 gets labels and nothing else") {
+SIMULATED_SCENARIO("A route whose certificates are not base64 gets labels and nothing else") {
   World world(scenario);
   world.admit({"alice", "bob"});
   world.add_route(
@@ -176,7 +176,7 @@ CLUSTER_SCENARIO("A route whose certificates are not base64 gets labels and noth
              Contains("sourceClientPrivateKey") && !Contains("not a private key"));
 }
 
-CLUSTER_SCENARIO("An endpoint is healthy while a live gateway of the source says so") {
+SIMULATED_SCENARIO("An endpoint is healthy while a live gateway of the source says so") {
   World world(scenario);
   world.admit({"alice", "bob"});
   world.add_route(no_authentication);

@@ -55,7 +55,9 @@ void World::clear() {
   }
   // Deleting a namespace takes seconds, so those stay, for the next Domains to adopt.
   for (const auto& space : hub.list(kinds::namespace_)) {
-    if (is_left_over(space)) edit(kinds::namespace_, space.key(), "metadata: {labels: null}");
+    if (!is_left_over(space)) continue;
+    edit(kinds::namespace_, space.key(), "metadata: {labels: null}");
+    offer_namespace(space.key().name);
   }
 }
 

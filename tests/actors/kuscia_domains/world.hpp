@@ -60,6 +60,8 @@ class Hands {
   void remove(const Kind& kind, const Key& key) { hub.remove(kind, key); }
   Object get(const Kind& kind, const Key& key) { return hub.get(kind, key); }
   void add_namespace(const std::string& name);
+  /// As its owner does to let the Domain of its name have it.
+  void offer_namespace(const std::string& name);
   /// In RFC 3339.
   std::string ago(std::chrono::seconds age) const { return format_time(now() - age); }
 
