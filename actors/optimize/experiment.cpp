@@ -1,4 +1,9 @@
+#include <set>
+
+#include <fmt/format.h>
+
 #include <troupe/actors/optimize/passes.hpp>
+#include <troupe/actors/optimize/reach/tenancy.hpp>
 #include <troupe/actors/optimize/reconcilers.hpp>
 #include <troupe/actors/optimize/trials.hpp>
 
@@ -42,6 +47,18 @@ Task<> tend(Context& ctx, Trial& trial, bool experiment_is_going) {
   }
 }
 
+void note_namespaces(Context& ctx, Experiment& experiment, std::span<const Trial> trials) {
+  std::set<std::string> others;
+  for (const auto& trial : trials) others.insert(trial.metadata.ns);
+  others.erase(experiment.metadata.ns);
+  // One that is here by a label has to go with that label.
+  std::erase_if(others,
+                [&](const auto& ns) { return !names_namespace(ctx, experiment.metadata.origin, ns); });
+  auto& stored = experiment.metadata.annotations;
+  stored[annotations::trial_namespaces] = fmt::to_string(fmt::join(others, ","));
+  if (others.empty()) stored.erase(annotations::trial_namespaces);
+}
+
 Outcome until_next_expiry(std::span<const Trial> trials, Time now) {
   std::optional<Time> next;
   for (const auto& trial : trials) {
@@ -59,20 +76,21 @@ Task<Outcome> reconcile_experiment(Context& ctx) {
 
   const bool leaves_trials = co_await is_swept_away(ctx, *experiment);
   std::optional<Error> first_error;
-  auto trials = trials_of(ctx, *experiment);
+  auto trials = co_await trials_of(ctx, *experiment);
   for (auto& trial : trials.known()) {
     if (leaves_trials) break;
     const auto tended = co_await attempt(tend(ctx, trial, is_deleting(experiment->metadata)));
     if (!tended && !first_error) first_error = tended.error();
   }
 
-  trials = trials_of(ctx, *experiment);
+  trials = co_await trials_of(ctx, *experiment);
   if (!trials.problem.empty()) warn(ctx, experiment->metadata.origin, "TrialUnreadable", trials.problem);
   if (trials.all.empty() || leaves_trials) {
     release(experiment->metadata, finalizers::has_trial);
   } else {
     hold(experiment->metadata, finalizers::has_trial);
   }
+  note_namespaces(ctx, *experiment, trials.all);
   summarise(*experiment, trials.all);
   publish_gauges(ctx, *experiment, trials.all.size());
   co_await ctx.update(*experiment);

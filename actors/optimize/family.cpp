@@ -2,6 +2,7 @@
 #include <troupe/actors/optimize/optimize.hpp>
 #include <troupe/actors/optimize/reconcilers.hpp>
 #include <troupe/actors/optimize/server/history.hpp>
+#include <troupe/actors/optimize/trial/stage.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 
 namespace troupe::optimize {
@@ -18,15 +19,18 @@ std::vector<Key> experiment_holding(const Object& trial, const Options& options)
   return {std::move(key)};
 }
 
+/// Every controller caches this, so that it runs again when a namespace gives or takes away its label.
+View namespace_labels() { return {.projection = {"metadata.labels", "status.phase"}}; }
+
 void add_experiment_controllers(Family& family, const SharedOptions& options) {
-  const View namespace_view{.projection = {"metadata.labels", "status.phase"}};
   family
       .key_controller("experiment", Experiment::kind,
                       [](Context& ctx, const Key&) { return reconcile_experiment(ctx); })
       .writes(Experiment::kind, Writes::update)
-      .reads(kinds::namespace_, namespace_view)
+      .reads(kinds::namespace_, namespace_labels())
       .reads(Trial::kind)
-      .writes(Trial::kind, Writes::update | Writes::remove);
+      .writes(Trial::kind, Writes::update | Writes::remove)
+      .confined();
 
   // The rights that `namespaceTemplate` needs are the user's to grant.
   auto& server =
@@ -37,42 +41,47 @@ void add_experiment_controllers(Family& family, const SharedOptions& options) {
           .keys_from(Trial::kind,
                      [options](const Object& trial) { return experiment_holding(trial, *options); })
           .writes(Trial::kind, Writes::create | Writes::update)
-          .reads(kinds::namespace_, namespace_view)
-          .dynamic();
+          .reads(kinds::namespace_, namespace_labels())
+          .dynamic({.makes_namespaces = true});
   if (!options->remote)
     server.owns(kinds::config_map, {.selector = history_label},
-                Writes::create | Writes::update | Writes::remove);
+                Writes::create | Writes::update | Writes::remove | Writes::owners);
+}
+
+Controller& as_trial_controller(Controller& controller) {
+  return controller.writes(Trial::kind, Writes::update)
+      .reads(Experiment::kind)
+      .reads(kinds::namespace_, namespace_labels())
+      .confined();
 }
 
 void add_trial_controllers(Family& family, const SharedOptions& options) {
   const View pods_of_trials{.selector = labels::trial};
   const View live{.live = true};
-  family
-      .key_controller("setup", Trial::kind,
-                      [options](Context& ctx, const Key&) { return reconcile_setup(ctx, *options); })
-      .writes(Trial::kind, Writes::update)
+  const auto add = [&](const char* name, Family::ReconcileKey reconcile) -> Controller& {
+    return as_trial_controller(family.key_controller(name, Trial::kind, std::move(reconcile)));
+  };
+  const auto add_stage = [&](const char* name, const char* refusal, const Stage& stage) -> Controller& {
+    return as_trial_controller(
+        family.controller<Trial>(name, [refusal, stage](Context& ctx, const Trial& trial) {
+          return run_stage(ctx, trial, refusal, stage);
+        }));
+  };
+  add("reach", [](Context& ctx, const Key&) { return reconcile_reach(ctx); })
+      .reads(kinds::job)
+      .writes(kinds::job, Writes::remove);
+  add("setup", [options](Context& ctx, const Key&) { return reconcile_setup(ctx, *options); })
       .owns(kinds::job, {}, Writes::create)
       .reads(kinds::pod, pods_of_trials)
       .reads(kinds::service_account, live);
-  family.controller<Trial>("patch", reconcile_patches)
-      .writes(Trial::kind, Writes::update)
-      .reads(Experiment::kind)
-      .dynamic();
-  family.controller<Trial>("ready", reconcile_readiness)
-      .writes(Trial::kind, Writes::update)
-      .reads(kinds::pod, live)
-      .dynamic();
-  family.controller<Trial>("trial-job", reconcile_run)
-      .writes(Trial::kind, Writes::update)
+  add_stage("patch", "PatchRefused", reconcile_patches).dynamic();
+  add_stage("ready", "ReadinessCheckRefused", reconcile_readiness).reads(kinds::pod, live).dynamic();
+  add_stage("trial-job", "TrialJobRefused", reconcile_run)
       .owns(kinds::job, {}, Writes::create | Writes::patch)
       .reads(kinds::pod, pods_of_trials);
-  family
-      .controller<Trial>(
-          "metric",
-          [options](Context& ctx, const Trial& trial) { return reconcile_metrics(ctx, trial, *options); })
-      .writes(Trial::kind, Writes::update)
-      .reads(Experiment::kind)
-      .dynamic();
+  add_stage("metric", "MetricRefused", [options](Context& ctx, Trial trial) {
+    return reconcile_metrics(ctx, std::move(trial), *options);
+  }).dynamic();
 }
 
 /// What experiments usually patch, wait for and measure. Secrets, RBAC and making namespaces are left for an

@@ -43,6 +43,8 @@ struct Options {
   SetupImage setup_image;
   DatadogOptions datadog;
   NewRelicOptions new_relic;
+  /// Of labels and annotations that any `namespaceTemplate` may set, whatever they switch on.
+  std::vector<std::string> namespace_keys;
   /// Those that are watched; none for all.
   std::vector<std::string> namespaces;
 

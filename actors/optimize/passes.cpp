@@ -23,6 +23,19 @@ void rethrow_if_passing(const Error& error) {
   if (is_passing(error)) throw Error(error);
 }
 
+bool is_refusal(const Error& error) {
+  // Admission answers 403 too, but for what the patch holds. Only these words are the authoriser's.
+  const std::string_view text = error.what();
+  const bool lacks_right = error.status().code == 403 && (text.contains(" cannot get resource ") ||
+                                                          text.contains(" cannot list resource ") ||
+                                                          text.contains(" cannot patch resource "));
+  return lacks_right || error.kind() == ErrorKind::out_of_reach;
+}
+
+void rethrow_unless_trials_fault(const Error& error) {
+  if (is_passing(error) || is_refusal(error)) throw Error(error);
+}
+
 bool is_invalid(const Error& error) {
   return error.status().code == 400 || error.status().code == 413 || error.status().code == 422;
 }
@@ -34,6 +47,7 @@ void warn(Context& ctx, const Object& regarding, const std::string& reason, cons
 }
 
 Task<> save(Context& ctx, Trial& trial) {
+  forget_secret_patches(trial);
   summarise(trial);
   trial = co_await ctx.update(trial);
 }
@@ -55,16 +69,16 @@ std::optional<Experiment> experiment_of(Context& ctx, const Trial& trial) {
 Kind kind_of(const ObjectReference& target) {
   if (target.api_version.empty())
     throw Error(fmt::format("the reference to {} lacks an apiVersion", target.kind));
-  return {target.api_version, target.kind};
+  constexpr std::string_view list_suffix = "List";
+  Kind kind{target.api_version, target.kind};
+  if (target.name.empty() && kind.name.ends_with(list_suffix))
+    kind.name.resize(kind.name.size() - list_suffix.size());
+  return kind;
 }
 
 Task<std::vector<Object>> fetch_targets(Context& ctx, ObjectReference target, Selector selector) {
-  constexpr std::string_view list_suffix = "List";
-  auto kind = kind_of(target);
-  if (target.name.empty()) {
-    if (kind.name.ends_with(list_suffix)) kind.name.resize(kind.name.size() - list_suffix.size());
-    co_return co_await ctx.fetch_list(kind, {.selector = selector, .ns = target.ns});
-  }
+  const auto kind = kind_of(target);
+  if (target.name.empty()) co_return co_await ctx.fetch_list(kind, {.selector = selector, .ns = target.ns});
   std::vector<Object> found;
   if (auto object = co_await ctx.fetch(kind, {target.ns, target.name})) found.push_back(std::move(*object));
   co_return found;

@@ -11,6 +11,10 @@ namespace troupe::optimize {
 bool is_passing(const Error& error);
 /// Throws it if so.
 void rethrow_if_passing(const Error& error);
+/// The target is out of reach, or the controller has no right to it. That too says nothing about the trial.
+bool is_refusal(const Error& error);
+/// Throws it if it is passing or a refusal.
+void rethrow_unless_trials_fault(const Error& error);
 /// The server will never take this object.
 bool is_invalid(const Error& error);
 
@@ -38,9 +42,10 @@ Task<Outcome> give_up(Context& ctx, Trial& trial, std::string reason, std::strin
 /// If it is absent this warns, and the pass runs again when it comes.
 std::optional<Experiment> experiment_of(Context& ctx, const Trial& trial);
 
-/// The kind of a target that a user named. Throws Error if there is no API version.
+/// The kind of a target that a user named. Without a name, one such as PodList means its members. Throws
+/// Error if there is no API version.
 Kind kind_of(const ObjectReference& target);
-/// The named object, which may be absent, or else all that match. A kind such as PodList means its members.
+/// The named object, which may be absent, or else all that match.
 Task<std::vector<Object>> fetch_targets(Context& ctx, ObjectReference target, Selector selector);
 
 }  // namespace troupe::optimize

@@ -13,8 +13,10 @@ Task<Outcome> reconcile_experiment(Context& ctx);
 /// Reports its finished trials to the optimiser, and creates those that it suggests.
 Task<Outcome> reconcile_server(Context& ctx, const Options& options);
 
-// Of a Trial, in the order in which they act. Only the first sees one that is being deleted.
+// Of a Trial, in the order in which they act. Only the first two see one that is being deleted.
 
+/// Blocks it while anything ahead of it is out of reach, and ends its Jobs when it is cut off.
+Task<Outcome> reconcile_reach(Context& ctx);
 Task<Outcome> reconcile_setup(Context& ctx, const Options& options);
 Task<Outcome> reconcile_patches(Context& ctx, Trial trial);
 Task<Outcome> reconcile_readiness(Context& ctx, Trial trial);

@@ -82,11 +82,15 @@ void add_to(Program& program) {
       .flag("metrics-addr");
   const auto elect = std::make_shared<bool>(false);
   settings.add("enable-leader-election", *elect, "The same as --leader-elect");
+  const auto namespace_keys = std::make_shared<std::vector<std::string>>();
+  settings.add("allow-namespace-keys", *namespace_keys,
+               "Keys of labels and annotations that any Experiment's namespaceTemplate may set");
 
-  program.add([&program, elect] {
+  program.add([&program, elect, namespace_keys] {
     auto& run = program.options();
     run.leader_elect = run.leader_elect || *elect;
     auto options = options_from(process_environment());
+    options.namespace_keys = *namespace_keys;
     options.namespaces = run.watch_namespaces;
     std::erase(options.namespaces, "");
     return make_family(options);

@@ -1,3 +1,6 @@
+#include <map>
+
+#include <troupe/actors/optimize/reach/tenancy.hpp>
 #include <troupe/actors/optimize/trials.hpp>
 #include <troupe/base/result_of.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
@@ -19,7 +22,7 @@ Trial outline_of(const Object& object) {
 
 }  // namespace
 
-Trials trials_of(Context& ctx, const Experiment& experiment) {
+Task<Trials> trials_of(Context& ctx, const Experiment& experiment) {
   PartialList<Trial> listed;
   if (auto selector = result_of([&] { return trial_selector(experiment); })) {
     listed = ctx.try_list<Trial>({.selector = std::move(*selector), .ns = ""});
@@ -27,19 +30,26 @@ Trials trials_of(Context& ctx, const Experiment& experiment) {
     for (const auto& object : ctx.list(Trial::kind, {.ns = ""}))
       listed.unreadable.emplace_back(object, selector.error().during("spec.selector"));
   }
-  const auto is_foreign = [&](const Trial& trial) {
-    return experiment_key(trial) != experiment.metadata.key();
+  std::map<std::string, bool> verdicts;
+  const auto is_its_own = [&](const Trial& trial) -> Task<bool> {
+    if (experiment_key(trial) != experiment.metadata.key()) co_return false;
+    const auto [verdict, is_new] = verdicts.try_emplace(trial.metadata.ns);
+    if (is_new)
+      verdict->second = co_await may_have_trials_in(ctx, experiment.metadata.origin, trial.metadata.ns);
+    co_return verdict->second;
   };
-  Trials trials{.all = std::move(listed.items)};
-  std::erase_if(trials.all, is_foreign);
+  Trials trials;
+  for (auto& trial : listed.items) {
+    if (co_await is_its_own(trial)) trials.all.push_back(std::move(trial));
+  }
   trials.known_count = trials.all.size();
   for (const auto& [object, error] : listed.unreadable) {
     auto outline = outline_of(object);
-    if (is_foreign(outline)) continue;
+    if (!co_await is_its_own(outline)) continue;
     if (trials.problem.empty()) trials.problem = error.what();
     trials.all.push_back(std::move(outline));
   }
-  return trials;
+  co_return trials;
 }
 
 Task<bool> is_swept_away(Context& ctx, const Experiment& experiment) {

@@ -20,9 +20,9 @@ struct Trials {
   std::span<const Trial> unknown() const { return std::span(all).subspan(known_count); }
 };
 
-/// Those that its selector finds and that name it. While the selector is malformed, none of those that name
-/// it is known.
-Trials trials_of(Context& ctx, const Experiment& experiment);
+/// Those that its selector finds and that name it, where it may have trials. While the selector is malformed,
+/// none of those that name it is known.
+Task<Trials> trials_of(Context& ctx, const Experiment& experiment);
 
 /// Whether it is being deleted only because its CRD or its namespace is. What it has made then stays.
 Task<bool> is_swept_away(Context& ctx, const Experiment& experiment);

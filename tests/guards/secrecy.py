@@ -194,6 +194,8 @@ class Secrecy(Case):
             return Reply()
         if path == "/oauth/token" and asked > 2:
             return Reply(200, json.dumps({"access_token": planted("access")}).encode())
+        if path.endswith(("/linked", "/located")) and request.method == "GET":
+            return Reply(404)
         if path.endswith(("/linked", "/located")):
             trials = elsewhere if path.endswith("/linked") else self.service.url
             links = f'<{elsewhere}/e>; rel=self, <{trials}/next>; rel="https://stormforge.io/rel/next-trial"'

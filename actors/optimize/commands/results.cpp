@@ -1,12 +1,33 @@
+#include <algorithm>
+#include <map>
+
 #include <fmt/format.h>
 
 #include <troupe/actors/optimize/commands/results.hpp>
 #include <troupe/actors/optimize/kinds/state.hpp>
 #include <troupe/actors/optimize/server/definition.hpp>
 #include <troupe/actors/optimize/server/history.hpp>
+#include <troupe/k8s/objects/builtin.hpp>
 
 namespace troupe::optimize {
 namespace {
+
+/// Anyone may write a Trial that names the experiment, so the experiment's side has to have agreed.
+Task<bool> has_trials_in(Client& client, const Experiment& experiment, std::string ns) {
+  const auto& spec = experiment.spec;
+  const auto& home = experiment.metadata.ns;
+  const auto noted = value_of(experiment.metadata.annotations, annotations::trial_namespaces);
+  if (ns == home || ns == spec.trial_template.metadata.ns || std::ranges::count(split(noted, ','), ns) > 0)
+    co_return true;
+  const auto there = co_await attempt(client.get(kinds::namespace_, {.name = ns}));
+  const auto here = co_await attempt(client.get(kinds::namespace_, {.name = home}));
+  // A user who may not read namespaces is better served by too many trials than by too few.
+  if (!there || !here || !*there || !*here) co_return spec.namespace_selector || spec.namespace_template;
+  co_return (*there)->label(labels::made_for) == home ||
+      (*here)->label(labels::accept_prefix + ns) == "true" ||
+      (spec.namespace_selector &&
+       spec.namespace_selector->compiled().matches((*there)->metadata()["labels"]));
+}
 
 Task<TrialHistory> history_of_trials(Client& client, const Experiment& experiment) {
   Query query{.kind = Trial::kind, .label_selector = trial_selector(experiment).str()};
@@ -22,7 +43,11 @@ Task<TrialHistory> history_of_trials(Client& client, const Experiment& experimen
   if (!objects) throw Error(objects.error());
 
   std::vector<Trial> trials;
+  std::map<std::string, bool> verdicts;
   for (const auto& object : *objects) {
+    const auto [verdict, is_new] = verdicts.try_emplace(std::string(object.ns()));
+    if (is_new) verdict->second = co_await has_trials_in(client, experiment, verdict->first);
+    if (!verdict->second) continue;
     auto trial = decode<Trial>(object);
     if (experiment_key(trial) == experiment.metadata.key()) trials.push_back(std::move(trial));
   }

@@ -53,6 +53,25 @@ void apply_condition(Conditions& conditions, std::string_view type, ConditionSta
   *stored = std::move(fresh);
 }
 
+std::string_view blocked_by(const Conditions& conditions) {
+  const auto* stored = condition_in(conditions, conditions::blocked);
+  return stored == nullptr ? std::string_view() : stored->reason;
+}
+
+bool set_blocked(Conditions& conditions, std::string_view reason, std::string_view message, Time now) {
+  const auto stored = std::ranges::find(conditions, conditions::blocked, &ProbedCondition::type);
+  if (stored != conditions.end() && stored->reason == reason) {
+    if (!message.empty() && stored->message == truncate_utf8(message, max_condition_message_bytes))
+      return false;
+    conditions.erase(stored);
+  } else if (message.empty()) {
+    return false;
+  }
+  if (!message.empty())
+    apply_condition(conditions, conditions::blocked, ConditionStatus::True, now, reason, message);
+  return true;
+}
+
 bool is_deleting(const Metadata& metadata) { return metadata.deletion_timestamp.has_value(); }
 
 bool holds(const Metadata& metadata, std::string_view finalizer) {

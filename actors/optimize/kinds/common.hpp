@@ -57,6 +57,10 @@ ConditionStatus status_in(const Conditions& conditions, std::string_view type);
 /// While the status stays, only the probe time moves, and the message changes only with the reason.
 void apply_condition(Conditions& conditions, std::string_view type, ConditionStatus status, Time now,
                      std::string_view reason = {}, std::string_view message = {});
+/// The reason for which it is blocked; empty if it is not.
+std::string_view blocked_by(const Conditions& conditions);
+/// An empty message lifts a block of that reason, and leaves any other. Says whether anything changed.
+bool set_blocked(Conditions& conditions, std::string_view reason, std::string_view message, Time now);
 
 bool is_deleting(const Metadata& metadata);
 bool holds(const Metadata& metadata, std::string_view finalizer);

@@ -21,6 +21,7 @@ std::string_view phase_of(const Trial& trial) {
   const auto stored = [&](const char* type) {
     return condition_in(trial.status.conditions, type) != nullptr;
   };
+  if (stored(blocked) && !is_finished(trial)) return "Blocked";
   if (has_initializer(trial)) return "Setting up";
   if (is_true(trial, complete)) return "Completed";
   if (is_true(trial, failed)) return "Failed";
@@ -34,16 +35,25 @@ std::string_view phase_of(const Trial& trial) {
   return "Created";
 }
 
-std::string_view phase_of(const Experiment& experiment, bool has_trials) {
+bool is_blocked(const Experiment& experiment, std::span<const Trial> trials) {
+  if (experiment.status.active_trials == 0)
+    return replicas_of(experiment) > 0 && !blocked_by(experiment.status.conditions).empty();
+  return std::ranges::all_of(trials, [](const Trial& trial) {
+    return !is_active(trial) || !blocked_by(trial.status.conditions).empty();
+  });
+}
+
+std::string_view phase_of(const Experiment& experiment, std::span<const Trial> trials) {
   if (is_deleting(experiment.metadata)) return "Deleted";
   for (const auto& condition : experiment.status.conditions) {
     if (condition.status != ConditionStatus::True) continue;
     if (condition.type == conditions::experiment_complete) return "Completed";
     if (condition.type == conditions::experiment_failed) return "Failed";
   }
+  if (is_blocked(experiment, trials)) return "Blocked";
   if (experiment.status.active_trials > 0) return "Running";
   if (replicas_of(experiment) == 0) return "Paused";
-  if (has_trials) return "Idle";
+  if (!trials.empty()) return "Idle";
   return value_of(experiment.metadata.annotations, annotations::experiment_url).empty() ? "Never run"
                                                                                         : "Created";
 }
@@ -154,6 +164,19 @@ bool is_baseline(const Trial& trial, const Experiment& experiment) {
   });
 }
 
+bool patches_secret(const PatchOperation& operation) { return operation.target_ref.kind == "Secret"; }
+
+bool forget_secret_patches(Trial& trial) {
+  const bool sends_no_more =
+      is_finished(trial) || is_deleting(trial.metadata) || is_true(trial, conditions::patched);
+  bool any = false;
+  for (auto& operation : trial.status.patch_operations) {
+    if (!patches_secret(operation) || (operation.attempts_remaining > 0 && !sends_no_more)) continue;
+    if (std::exchange(operation.data.value, withheld_patch) != withheld_patch) any = true;
+  }
+  return any;
+}
+
 void summarise(Trial& trial) {
   std::vector<std::string> assignments;
   for (const auto& [name, value] : trial.spec.assignments) assignments.push_back(name + "=" + text_of(value));
@@ -166,6 +189,8 @@ void summarise(Trial& trial) {
   trial.status.assignments = fmt::to_string(fmt::join(assignments, ", "));
   trial.status.values = failure != nullptr ? failure->message : fmt::to_string(fmt::join(values, ", "));
 }
+
+bool reads_cluster(const Metric& metric) { return metric.type.empty() || metric.type == "kubernetes"; }
 
 bool is_finished(const Experiment& experiment) {
   return status_in(experiment.status.conditions, conditions::experiment_complete) == ConditionStatus::True ||
@@ -184,7 +209,7 @@ Selector trial_selector(const Experiment& experiment) {
 void summarise(Experiment& experiment, std::span<const Trial> trials) {
   experiment.status.active_trials = static_cast<std::int32_t>(std::ranges::count_if(
       trials, [](const Trial& trial) { return is_active(trial) && !is_abandoned(trial); }));
-  experiment.status.phase = phase_of(experiment, !trials.empty());
+  experiment.status.phase = phase_of(experiment, trials);
 }
 
 }  // namespace troupe::optimize

@@ -34,8 +34,19 @@ bool means_trial_job(const Trial& trial, const ObjectReference& reference);
 std::string run_job_name(const Trial& trial);
 bool is_baseline(const Trial& trial, const Experiment& experiment);
 
+/// Its content is kept out of the Trial's status, which more people may read than the Secret.
+bool patches_secret(const PatchOperation& operation);
+/// Stored in its place: the schema takes no empty string, and this cannot be sent as a patch by mistake.
+inline constexpr std::string_view withheld_patch = "withheld";
+/// Withholds those that were stored with their content and will not be sent again. Says whether there were
+/// any.
+bool forget_secret_patches(Trial& trial);
+
 /// Sets the phase and the other strings that `kubectl get` shows.
 void summarise(Trial& trial);
+
+/// It has a target, rather than a service to ask.
+bool reads_cluster(const Metric& metric);
 
 bool is_finished(const Experiment& experiment);
 std::int32_t replicas_of(const Experiment& experiment);

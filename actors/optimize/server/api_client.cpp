@@ -81,7 +81,7 @@ Task<> ApiClient::prepare() {
 }
 
 Task<HttpResponse> ApiClient::send(std::string method, std::string url, std::string body) {
-  const bool changes_something = method != "HEAD";
+  const bool changes_something = method != "HEAD" && method != "GET";
   HttpRequest request{.method = std::move(method),
                       .headers = {{"User-Agent", user_agent_}, {"Accept", "application/json"}},
                       .body = std::move(body)};

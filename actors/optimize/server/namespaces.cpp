@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <troupe/actors/optimize/passes.hpp>
+#include <troupe/actors/optimize/server/namespace_template.hpp>
 #include <troupe/actors/optimize/server/namespaces.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/k8s/objects/manifest.hpp>
@@ -8,23 +9,24 @@
 namespace troupe::optimize {
 namespace {
 
+/// Only the core's label says so: anyone may give an experiment the name that the others hold.
+bool was_made_for(Context& ctx, const Object& space, const Experiment& experiment) {
+  const auto home = ctx.get(kinds::namespace_, experiment.metadata.ns).value_or(Object());
+  return space.label(labels::made_for) == home.label(labels::made_for).value_or(experiment.metadata.ns) &&
+         space.label(labels::role) == roles::setup &&
+         space.label(labels::experiment) == experiment.metadata.name;
+}
+
 std::vector<Object> candidate_namespaces(Context& ctx, const Experiment& experiment,
-                                         const std::string& spare) {
-  const auto& spec = experiment.spec;
-  auto only = spec.trial_template.metadata.ns;
-  if (only.empty() && !spec.namespace_selector && !spec.namespace_template) only = experiment.metadata.ns;
-  std::vector<Object> candidates;
-  if (only.empty() && spec.namespace_selector)
-    candidates = ctx.list(kinds::namespace_, {.selector = spec.namespace_selector->compiled(), .ns = ""});
-  for (const auto& name : {only, spare}) {
-    if (auto named = name.empty() ? std::nullopt : ctx.get(kinds::namespace_, name))
-      candidates.push_back(std::move(*named));
-  }
+                                         const Placement& placement, const std::string& spare) {
+  auto candidates = placement.namespaces;
+  if (spare.empty() || !placement.follows_template) return candidates;
+  if (auto made = ctx.get(kinds::namespace_, spare); made && was_made_for(ctx, *made, experiment))
+    candidates.push_back(std::move(*made));
   return candidates;
 }
 
 bool can_make_namespace(Context& ctx, const Experiment& experiment, const Options& options) {
-  if (!experiment.spec.namespace_template) return false;
   const auto& name = experiment.spec.namespace_template->metadata.name;
   return options.watches(name) && (name.empty() || !ctx.get(kinds::namespace_, name));
 }
@@ -60,10 +62,10 @@ std::vector<Json> furniture(const TrialSpec& spec, const std::string& ns) {
 }  // namespace
 
 std::optional<Vacancy> find_vacancy(Context& ctx, const Experiment& experiment,
-                                    const std::vector<Trial>& trials, const Options& options,
-                                    const std::string& spare) {
+                                    const std::vector<Trial>& trials, const Placement& placement,
+                                    const Options& options, const std::string& spare) {
   const auto& fixed_name = experiment.spec.trial_template.metadata.name;
-  for (const auto& candidate : candidate_namespaces(ctx, experiment, spare)) {
+  for (const auto& candidate : candidate_namespaces(ctx, experiment, placement, spare)) {
     const auto is_here = [&](const Trial& trial) { return trial.metadata.ns == candidate.name(); };
     const auto occupies = [&](const Trial& trial) {
       return is_here(trial) && (is_active(trial) || trial.metadata.name == fixed_name);
@@ -71,25 +73,15 @@ std::optional<Vacancy> find_vacancy(Context& ctx, const Experiment& experiment,
     if (candidate.terminating() || !options.watches(candidate.name()) ||
         std::ranges::any_of(trials, occupies))
       continue;
-    const bool made_here = experiment.spec.namespace_template &&
-                           candidate.label(labels::role) == roles::setup &&
-                           candidate.label(labels::experiment) == experiment.metadata.name;
+    const bool made_here = placement.follows_template && was_made_for(ctx, candidate, experiment);
     return Vacancy{std::string(candidate.name()), made_here && std::ranges::none_of(trials, is_here)};
   }
-  if (!can_make_namespace(ctx, experiment, options)) return std::nullopt;
+  if (!placement.follows_template || !can_make_namespace(ctx, experiment, options)) return std::nullopt;
   return Vacancy{.needs_furnishing = true};
 }
 
 Task<std::string> create_namespace(Context& ctx, const Experiment& experiment) {
-  auto wanted = *experiment.spec.namespace_template;
-  auto& metadata = wanted.metadata;
-  if (metadata.name.empty() && metadata.generate_name.empty())
-    metadata.generate_name = experiment.metadata.name + "-";
-  metadata.labels[labels::experiment] = experiment.metadata.name;
-  metadata.labels[labels::role] = roles::setup;
-  auto body = to_tree(wanted);
-  body["apiVersion"] = kinds::namespace_.api_version;
-  body["kind"] = kinds::namespace_.name;
+  const auto body = namespace_from_template(ctx, experiment);
   co_return std::string((co_await ctx.create(body)).name());
 }
 

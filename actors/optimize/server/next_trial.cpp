@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include <troupe/actors/optimize/passes.hpp>
+#include <troupe/actors/optimize/reach/tenancy.hpp>
 #include <troupe/actors/optimize/server/definition.hpp>
 #include <troupe/actors/optimize/server/namespaces.hpp>
 #include <troupe/actors/optimize/server/next_trial.hpp>
@@ -52,6 +53,11 @@ Task<bool> already_exists(Context& ctx, const Trial& wanted) {
 Task<Outcome> deliver(Context& ctx, const Experiment& experiment, const Suggestion& suggestion,
                       Suggester& suggester) {
   const auto trial = new_trial(experiment, suggestion);
+  // It was suggested for a namespace that has since been withdrawn, and may be run in another.
+  if (!co_await may_have_trials_in(ctx, experiment.metadata.origin, suggestion.ns)) {
+    co_await suggester.abandon(trial);
+    co_return again();
+  }
   const auto created = co_await attempt(ctx.create(trial));
   // An earlier try may have made it, and lost the reply.
   if (created ||
@@ -81,9 +87,9 @@ Task<Outcome> act_on(Context& ctx, Experiment experiment, NextTrial answer, Sugg
 }
 
 Task<Outcome> place_and_ask(Context& ctx, const Experiment& experiment, const std::vector<Trial>& trials,
-                            Suggester& suggester, const Options& options) {
+                            const Placement& placement, Suggester& suggester, const Options& options) {
   auto& memory = ctx.state<CreationMemory>();
-  auto vacancy = find_vacancy(ctx, experiment, trials, options, memory.spare_namespace);
+  auto vacancy = find_vacancy(ctx, experiment, trials, placement, options, memory.spare_namespace);
   if (!vacancy) {
     if (std::ranges::none_of(trials, is_active))
       warn(ctx, experiment.metadata.origin, "NoNamespace",
@@ -103,6 +109,7 @@ Task<Outcome> place_and_ask(Context& ctx, const Experiment& experiment, const st
       warn(ctx, experiment.metadata.origin, "NamespaceRefused", made.error().what());
       co_return memory.namespaces.extend(ctx.instant());
     }
+    if (ctx.dry_run()) co_return done();  // It does not exist, so all that follows would be refused.
     memory.namespaces = {};
     memory.spare_namespace = vacancy->ns = *made;
   }
@@ -129,7 +136,7 @@ Task<Outcome> finish_experiment(Context& ctx, Experiment experiment, std::string
 }
 
 Task<Outcome> start_next_trial(Context& ctx, Experiment experiment, const std::vector<Trial>& trials,
-                               Suggester& suggester, const Options& options) {
+                               const Placement& placement, Suggester& suggester, const Options& options) {
   const auto active = std::ranges::count_if(trials, is_active);
   if (value_of(experiment.metadata.annotations, annotations::next_trial_url).empty()) co_return done();
   if (active >= replicas_of(experiment) || active != experiment.status.active_trials.value_or(0))
@@ -143,9 +150,11 @@ Task<Outcome> start_next_trial(Context& ctx, Experiment experiment, const std::v
     co_return done();
   }
   const auto foregone = suggester.foregone_answer();
-  const auto outcome = foregone
-                           ? co_await attempt(act_on(ctx, experiment, *foregone, suggester))
-                           : co_await attempt(place_and_ask(ctx, experiment, trials, suggester, options));
+  if (!placement.blockage.empty() && !(foregone && std::holds_alternative<Stopped>(*foregone)))
+    co_return done();
+  const auto outcome =
+      foregone ? co_await attempt(act_on(ctx, experiment, *foregone, suggester))
+               : co_await attempt(place_and_ask(ctx, experiment, trials, placement, suggester, options));
   if (outcome) co_return *outcome;
   const auto& error = outcome.error();
   if (error.kind() == ErrorKind::stale || error.kind() == ErrorKind::not_leader || error.conflict())

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <troupe/actors/optimize/server/placement.hpp>
 #include <troupe/actors/optimize/server/suggester.hpp>
 
 namespace troupe::optimize {
 
 /// Starts one trial, if there is room for it and the optimiser has one; or ends the experiment.
 Task<Outcome> start_next_trial(Context& ctx, Experiment experiment, const std::vector<Trial>& trials,
-                               Suggester& suggester, const Options& options);
+                               const Placement& placement, Suggester& suggester, const Options& options);
 
 /// Off the scheduler's threads, since showing that constraints can be met may take a search.
 Task<Result<void>> validate(Context& ctx, const Experiment& experiment, const Suggester& suggester);

@@ -4,12 +4,16 @@
 #include <troupe/actors/optimize/outside.hpp>
 #include <troupe/actors/optimize/passes.hpp>
 #include <troupe/actors/optimize/server/api_client.hpp>
+#include <troupe/actors/optimize/server/hosted_record.hpp>
 #include <troupe/actors/optimize/server/suggester.hpp>
 #include <troupe/actors/optimize/server/wire.hpp>
 #include <troupe/k8s/http/links.hpp>
 
 namespace troupe::optimize {
 namespace {
+
+constexpr const char* name_is_taken =
+    "the Experiments API's record of this name is another namespace's: give the Experiment another name";
 
 /// What the server would not tell us twice, or should not be told twice.
 struct RemoteMemory {
@@ -22,20 +26,6 @@ bool has_status(const HttpResponse& response, std::initializer_list<int> statuse
   return std::ranges::find(statuses, response.status) != statuses.end();
 }
 
-/// The API's errors are JSON or empty. A page of text is a gateway's, and says nothing of the record.
-bool is_not_found(const HttpResponse& response) {
-  return response.status == 404 && (response.body.empty() || json_body(response));
-}
-
-std::string link_in(const HttpResponse& response, const std::string& asked,
-                    std::initializer_list<const char*> relations) {
-  for (const auto* relation : relations) {
-    if (const auto link = find_link(response.headers, relation); !link.empty())
-      return resolve_url(asked, link);
-  }
-  return "";
-}
-
 Duration retry_after(const HttpResponse& response) {
   const auto seconds = parse_measurement(find_header(response.headers, "Retry-After")).value_or(0);
   return std::chrono::seconds(static_cast<int>(std::clamp(seconds, 5.0, 120.0)));
@@ -46,8 +36,8 @@ class RemoteSuggester final : public Suggester {
   RemoteSuggester(Context& ctx, const Experiment& experiment, const RemoteOptions& options)
       : ctx_(ctx),
         experiment_(experiment),
-        options_(options),
         api_(ctx, options),
+        record_(ctx, api_, experiment, options),
         memory_(ctx.state<RemoteMemory>()) {}
 
   void check_experiment() const override {}  // The server does.
@@ -55,30 +45,34 @@ class RemoteSuggester final : public Suggester {
   bool knows_experiment() const override { return api_.may_call(annotation(annotations::experiment_url)); }
 
   Task<Registration> register_experiment() override {
-    const auto url = knows_experiment() ? annotation(annotations::experiment_url)
-                                        : options_.base_url + url_escape(experiment_.metadata.name);
-    const auto response = co_await api_.call("PUT", url, to_text(wire::experiment_body(experiment_)));
+    // Or two namespaces could both find the name free.
+    const auto turn = co_await ctx_.lock("record " + experiment_.metadata.name);
+    record_.doubt();
+    if (!co_await record_.is_ours()) co_return Registration{.refusal = name_is_taken};
+    const auto& url = record_.url();
+    auto body = wire::experiment_body(experiment_);
+    body["labels"][record_namespace_label] = experiment_.metadata.ns;
+    const auto response = co_await api_.call("PUT", url, to_text(body));
     if (has_status(response, {400, 409, 422}))
       co_return Registration{.refusal = api_.unexpected("creating the experiment", response).what()};
     if (!has_status(response, {200, 201})) throw api_.unexpected("creating the experiment", response);
 
     const auto record = json_body(response);
     wire::check_same_definition(experiment_, record.view());
-    Registration registration{.experiment_url = link_in(response, url, {"self"}),
-                              .next_trial_url = link_in(response, url,
-                                                        {"https://stormforge.io/rel/next-trial",
-                                                         "https://carbonrelay.com/rel/next-trial",
-                                                         "https://carbonrelay.com/rel/nexttrial"}),
+    record_.learn(response);
+    Registration registration{.experiment_url = self_link(response, url),
+                              .next_trial_url = next_trial_link(response, url),
                               .optimization = decode<std::vector<Optimization>>(record["optimization"])};
     if (!api_.may_call(registration.experiment_url)) registration.experiment_url = url;
-    co_await queue_baseline(
-        link_in(response, url, {"https://stormforge.io/rel/trials", "https://carbonrelay.com/rel/trials"}));
+    co_await queue_baseline(trials_link(response, url));
     co_return registration;
   }
 
   Task<> delete_experiment() override {
-    if (knows_experiment())
-      co_await remove(annotation(annotations::experiment_url), "deleting the experiment");
+    if (!knows_experiment()) co_return;
+    record_.doubt();
+    if (!co_await record_.is_ours()) throw Error(name_is_taken);
+    co_await remove(record_.url(), "deleting the experiment");
   }
 
   std::optional<NextTrial> foregone_answer() const override {
@@ -89,6 +83,10 @@ class RemoteSuggester final : public Suggester {
 
   Task<NextTrial> next(std::string ns) override {
     const auto url = annotation(annotations::next_trial_url);
+    if (!co_await record_.is_ours()) throw Error(name_is_taken);
+    if (!co_await record_.covers(url))
+      throw Error(
+          "a next-trial-url that is not this experiment's at the configured Experiments API is not called");
     const auto response = co_await api_.call("POST", url);
     if (response.status == 410) {
       const auto said = api_.said_in(response);
@@ -102,6 +100,7 @@ class RemoteSuggester final : public Suggester {
 
     Suggestion suggestion{.ns = std::move(ns),
                           .report_url = resolve_url(url, find_header(response.headers, "Location"))};
+    record_.handed_out(suggestion.report_url);
     suggestion.name = trial_name(experiment_, suggestion.report_url);
     wire::read_suggestion(suggestion, json_body(response).view());
     // Without a name, a second try could not tell whether the first had made the Trial.
@@ -114,7 +113,7 @@ class RemoteSuggester final : public Suggester {
   bool awaits(const Trial& /*trial*/) const override { return false; }
 
   Task<> report(const Trial& trial) override {
-    const auto url = report_url(trial);
+    const auto url = co_await report_url(trial);
     if (url.empty()) co_return;
     const auto response = co_await api_.call("POST", url, to_text(wire::report_body(trial)));
     if (response.status / 100 == 2 || response.status == 409 || is_not_found(response)) co_return;
@@ -126,7 +125,7 @@ class RemoteSuggester final : public Suggester {
   }
 
   Task<> abandon(const Trial& trial) override {
-    if (const auto url = report_url(trial); !url.empty())
+    if (const auto url = co_await report_url(trial); !url.empty())
       co_await remove(url, "abandoning " + trial.metadata.name);
   }
 
@@ -134,13 +133,14 @@ class RemoteSuggester final : public Suggester {
   std::string annotation(const char* key) const { return value_of(experiment_.metadata.annotations, key); }
 
   /// Empty if there is none that may be called. Either way the trial exists, or never will.
-  std::string report_url(const Trial& trial) {
+  Task<std::string> report_url(const Trial& trial) {
     auto url = value_of(trial.metadata.annotations, annotations::report_trial_url);
     if (memory_.undelivered && memory_.undelivered->report_url == url) memory_.undelivered.reset();
-    if (url.empty() || api_.may_call(url)) return url;
+    if (url.empty() || co_await record_.covers(url)) co_return url;
     warn(ctx_, experiment_.metadata.origin, "NotReported",
-         "the report URL of " + trial.metadata.name + " is not the configured Experiments API's");
-    return "";
+         "the report URL of " + trial.metadata.name +
+             " is not this experiment's at the configured Experiments API");
+    co_return "";
   }
 
   Task<> queue_baseline(std::string trials_url) {
@@ -160,8 +160,8 @@ class RemoteSuggester final : public Suggester {
 
   Context& ctx_;
   const Experiment& experiment_;
-  const RemoteOptions& options_;
   ApiClient api_;
+  HostedRecord record_;
   RemoteMemory& memory_;
 };
 

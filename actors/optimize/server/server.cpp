@@ -3,6 +3,7 @@
 #include <troupe/actors/optimize/passes.hpp>
 #include <troupe/actors/optimize/reconcilers.hpp>
 #include <troupe/actors/optimize/server/next_trial.hpp>
+#include <troupe/actors/optimize/server/placement.hpp>
 #include <troupe/actors/optimize/trials.hpp>
 
 namespace troupe::optimize {
@@ -30,10 +31,15 @@ Task<Outcome> release_orphans(Context& ctx) {
   // One that cannot be read keeps its finalizer, and its own reconcilers say why.
   auto trials = ctx.try_list<Trial>({.ns = "", .subscribe = false}).items;
   std::erase_if(trials, [&](const Trial& trial) { return experiment_key(trial) != ctx.key(); });
+  // One that is out of reach lets itself go.
+  std::vector<Trial> reached;
+  for (auto& trial : trials) {
+    if (awaits_release(trial) && co_await ctx.reaches(ctx.key().ns, trial.metadata.ns))
+      reached.push_back(std::move(trial));
+  }
   // A cache that lags must not cost a result.
-  if (std::ranges::any_of(trials, awaits_release) && co_await ctx.fetch(Experiment::kind, ctx.key()))
-    co_return after(1s);
-  co_await release_deleted(ctx, trials);
+  if (!reached.empty() && co_await ctx.fetch(Experiment::kind, ctx.key())) co_return after(1s);
+  co_await release_deleted(ctx, reached);
   co_return forget();
 }
 
@@ -140,8 +146,20 @@ Task<Outcome> unlink(Context& ctx, Experiment experiment, Suggester& suggester) 
   co_return done();
 }
 
-Task<Outcome> synchronise(Context& ctx, const Experiment& experiment, const Options& options) {
-  auto trials = trials_of(ctx, experiment);
+/// Judges its placement, and shows in its status whether that blocks it.
+Task<Placement> review(Context& ctx, Experiment& experiment, const Options& options) {
+  auto placement = co_await judge_placement(ctx, experiment, options);
+  if (set_blocked(experiment.status.conditions, out_of_reach, placement.blockage, ctx.now())) {
+    const auto trials = co_await trials_of(ctx, experiment);
+    summarise(experiment, trials.all);
+    experiment = co_await ctx.update(experiment);
+  }
+  co_return placement;
+}
+
+Task<Outcome> synchronise(Context& ctx, const Experiment& experiment, const Placement& placement,
+                          const Options& options) {
+  auto trials = co_await trials_of(ctx, experiment);
   const auto suggester = options.remote ? remote_suggester(ctx, experiment, *options.remote)
                                         : embedded_suggester(ctx, experiment, trials.all);
   if (needs_registration(experiment, *suggester, options)) {
@@ -155,7 +173,7 @@ Task<Outcome> synchronise(Context& ctx, const Experiment& experiment, const Opti
   if (!is_deleting(experiment.metadata)) {
     if (!suggester->knows_experiment()) co_return done();
     if (co_await hold_running(ctx, trials.known())) co_return again();
-    co_return co_await start_next_trial(ctx, experiment, trials.all, *suggester, options);
+    co_return co_await start_next_trial(ctx, experiment, trials.all, placement, *suggester, options);
   }
   if (co_await is_swept_away(ctx, experiment))
     co_return co_await leave_all_behind(ctx, experiment, trials.known(), options);
@@ -170,8 +188,9 @@ Task<Outcome> synchronise(Context& ctx, const Experiment& experiment, const Opti
 Task<Outcome> reconcile_server(Context& ctx, const Options& options) {
   auto experiment = read_reconciled<Experiment>(ctx);
   if (!experiment) co_return co_await release_orphans(ctx);
+  const auto placement = co_await review(ctx, *experiment, options);
   if (sync_is(*experiment, "disabled", "false")) {
-    auto trials = trials_of(ctx, *experiment);
+    auto trials = co_await trials_of(ctx, *experiment);
     if (co_await is_swept_away(ctx, *experiment))
       co_return co_await leave_all_behind(ctx, *experiment, trials.known(), options);
     co_await release_deleted(ctx, trials.known());
@@ -180,7 +199,7 @@ Task<Outcome> reconcile_server(Context& ctx, const Options& options) {
     co_return done();
   }
 
-  const auto outcome = co_await attempt(synchronise(ctx, *experiment, options));
+  const auto outcome = co_await attempt(synchronise(ctx, *experiment, placement, options));
   if (outcome) co_return *outcome;
   const auto& error = outcome.error();
   if (!is_race(error) && !error.not_found() && error.kind() != ErrorKind::not_leader)

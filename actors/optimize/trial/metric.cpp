@@ -5,6 +5,7 @@
 
 #include <troupe/actors/optimize/kinds/numbers.hpp>
 #include <troupe/actors/optimize/passes.hpp>
+#include <troupe/actors/optimize/reach/targets.hpp>
 #include <troupe/actors/optimize/reconcilers.hpp>
 #include <troupe/actors/optimize/template/template.hpp>
 #include <troupe/actors/optimize/trial/metric_sources.hpp>
@@ -21,15 +22,9 @@ struct FetchedTarget {
 };
 
 Task<FetchedTarget> fetch_metric_target(Context& ctx, const MetricTarget& target, const Trial& trial) {
-  ObjectReference reference{target.api_version, target.kind,
-                            target.ns.empty() ? trial.metadata.ns : target.ns, target.name};
-  const bool is_the_trial =
-      target.kind == Trial::kind.name && Key{reference.ns, reference.name} == trial.metadata.key();
-  if (target.kind.empty() || is_the_trial) co_return FetchedTarget();
-  if (means_trial_job(trial, reference))
-    reference = {"batch/v1", "Job", trial.metadata.ns, run_job_name(trial)};
-  if (reference.api_version.empty()) reference.api_version = "v1";
-
+  const auto named = metric_reference(target, trial);
+  if (!named) co_return FetchedTarget();
+  const auto& reference = *named;
   const auto objects = co_await fetch_targets(
       ctx, reference, LabelSelector{target.match_labels, target.match_expressions}.compiled());
   if (!reference.name.empty()) {
@@ -80,15 +75,16 @@ Task<std::optional<Measurement>> ask_service(Context& ctx, const Metric& metric,
 /// Holds nothing if it is too early to ask. Throws only what should cost no attempt.
 Task<Result<std::optional<Measurement>>> measure(Context& ctx, const Metric& metric, const Trial& trial,
                                                  const Options& options) {
-  if (!metric.type.empty() && metric.type != "kubernetes") {
+  if (!reads_cluster(metric)) {
     auto measured = co_await attempt(ask_service(ctx, metric, trial, options));
+    if (!measured && measured.error().kind() == ErrorKind::out_of_reach) throw Error(measured.error());
     if (measured && *measured && !std::isfinite((*measured)->value))
       co_return std::unexpected(Error("the value is not a finite number"));
     co_return measured;
   }
   const auto target = co_await attempt(fetch_metric_target(ctx, metric.target, trial));
   if (!target) {
-    rethrow_if_passing(target.error());
+    rethrow_unless_trials_fault(target.error());
     co_return std::unexpected(target.error());
   }
   co_return co_await attempt(

@@ -48,13 +48,12 @@ Task<double> ask_json_endpoint(Context& ctx, const MetricQuery& query) {
 Task<double> ask_datadog(Context& ctx, const MetricQuery& query, const DatadogOptions& datadog) {
   if (datadog.api_key.empty() || datadog.application_key.empty())
     throw Error("the controller needs DATADOG_API_KEY and DATADOG_APP_KEY");
-  const auto parameters = form_encode({{"from", unix_seconds(query.start)},
-                                       {"to", unix_seconds(query.completion)},
-                                       {"query", query.query},
-                                       {"api_key", datadog.api_key},
-                                       {"application_key", datadog.application_key}});
+  const auto parameters = form_encode(
+      {{"from", unix_seconds(query.start)}, {"to", unix_seconds(query.completion)}, {"query", query.query}});
+  const HttpRequest request{
+      .headers = {{"DD-API-KEY", datadog.api_key}, {"DD-APPLICATION-KEY", datadog.application_key}}};
   const auto response =
-      co_await ctx.http(datadog.host + "/api/v1/query?" + parameters, {}, limited_to(30s, false));
+      co_await ctx.http(datadog.host + "/api/v1/query?" + parameters, request, limited_to(30s, false));
   const auto body = json_body(response);
   if (response.status != 200 || body["status"].is("error")) {
     const auto said = body["error"] ? body["error"] : first_of(body["errors"]);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include <fmt/format.h>
 
@@ -7,6 +8,7 @@
 #include <troupe/actors/optimize/trial/patch_plan.hpp>
 #include <troupe/actors/optimize/trial/readiness.hpp>
 #include <troupe/base/error.hpp>
+#include <troupe/base/result_of.hpp>
 #include <troupe/base/yaml.hpp>
 
 namespace troupe::optimize {
@@ -126,6 +128,33 @@ PatchPlan plan_patches(const Experiment& experiment, const Trial& trial) {
   std::ranges::remove_copy_if(plan.operations, std::back_inserter(ordered), patches_configuration);
   plan.operations = std::move(ordered);
   return plan;
+}
+
+std::vector<ObjectReference> patch_targets(const Experiment& experiment, const Trial& trial) {
+  std::vector<ObjectReference> targets;
+  for (const auto& patch : experiment.spec.patches) {
+    auto target = result_of([&] {
+      const auto rendered = patch.target_ref ? "null" : minify_json(render_as_json(patch, trial));
+      return target_of(patch, trial, JsonView(rendered));
+    });
+    if (target && !means_trial_job(trial, *target)) targets.push_back(std::move(*target));
+  }
+  return targets;
+}
+
+std::string render_again(const Experiment& experiment, const Trial& trial, const PatchOperation& operation) {
+  const auto is_alike = [&](const PatchOperation& other) {
+    return other.patch_type == operation.patch_type &&
+           encode(other.target_ref) == encode(operation.target_ref);
+  };
+  // Counted from the end, since hand-written operations come before the planned ones.
+  auto later = std::count_if(&operation + 1, &trial.status.patch_operations.back() + 1, is_alike);
+  const auto plan = plan_patches(experiment, trial);
+  for (const auto& planned : std::views::reverse(plan.operations)) {
+    if (is_alike(planned) && later-- == 0) return planned.data.value;
+  }
+  throw Error(fmt::format("the experiment no longer has this patch of {} {:?}", operation.target_ref.kind,
+                          operation.target_ref.name));
 }
 
 }  // namespace troupe::optimize

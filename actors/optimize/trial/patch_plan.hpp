@@ -20,5 +20,9 @@ struct PatchPlan {
 
 /// Renders the experiment's patches for a stored trial. Throws Error, naming the assignment or the patch.
 PatchPlan plan_patches(const Experiment& experiment, const Trial& trial);
+/// What they would patch, other than the trial's Job. A patch whose target cannot be told is left out.
+std::vector<ObjectReference> patch_targets(const Experiment& experiment, const Trial& trial);
+/// Renders anew the content of one of the trial's operations. Throws Error if the experiment has it no more.
+std::string render_again(const Experiment& experiment, const Trial& trial, const PatchOperation& operation);
 
 }  // namespace troupe::optimize

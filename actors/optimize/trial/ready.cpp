@@ -41,7 +41,7 @@ Task<Readiness> inspect_targets(Context& ctx, const ReadinessCheck& check) {
 Task<> run_check(Context& ctx, Trial& trial, ReadinessCheck& check) {
   using enum Readiness::State;
   const auto inspected = co_await attempt(inspect_targets(ctx, check));
-  if (!inspected) rethrow_if_passing(inspected.error());
+  if (!inspected) rethrow_unless_trials_fault(inspected.error());
   // An API server that stumbles says nothing about the target, so that is only a miss.
   const auto readiness = inspected ? *inspected
                                    : Readiness{inspected.error().status().code >= 500 ? waiting : hopeless,

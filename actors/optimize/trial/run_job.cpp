@@ -44,6 +44,10 @@ void stamp(Json& job, const Trial& trial) {
   job["kind"] = "Job";
   job["metadata"]["name"] = run_job_name(trial);
   job["metadata"]["namespace"] = trial.metadata.ns;
+  // Under another controller, it would outlive its trial's reach.
+  if (job["metadata"].contains("ownerReferences")) {
+    for (auto& owner : job["metadata"]["ownerReferences"]) owner.erase("controller");
+  }
   for (const auto& [key, value] : job_labels(trial, roles::run)) {
     job["metadata"]["labels"][key] = value;
     job["spec"]["template"]["metadata"]["labels"][key] = value;

@@ -8,6 +8,7 @@
 #include <troupe/actors/optimize/reconcilers.hpp>
 #include <troupe/actors/optimize/trial/jobs.hpp>
 #include <troupe/actors/optimize/trial/setup_job.hpp>
+#include <troupe/actors/optimize/trial/stage.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 
 namespace troupe::optimize {
@@ -94,6 +95,7 @@ Task<Outcome> reconcile_setup(Context& ctx, const Options& options) {
   auto& stored = trial->status.conditions;
   if (trial->spec.setup_tasks.empty() && condition_in(stored, tear_down.condition) == nullptr)
     co_return done();
+  if (!is_true(*trial, tear_down.condition) && !co_await may_go_on(ctx, *trial)) co_return done();
   for (const auto& mode : {set_up, tear_down}) {
     if (condition_in(stored, mode.condition) == nullptr)
       set_condition(*trial, mode.condition, Unknown, ctx.now());

@@ -74,10 +74,12 @@ spec:
 
 CLUSTER_SCENARIO("Parallel trials take a namespace each, and a template makes one more") {
   scenario.watch_all_namespaces();
+  scenario.grant_everywhere(R"([{apiGroups: ["", rbac.authorization.k8s.io], verbs: [create],
+    resources: [namespaces, serviceaccounts, roles, rolebindings]}])");
   Lab lab(scenario);
-  lab.grant_rights_for_namespaces();
   const auto pool = scenario.ns();
-  for (const auto* suffix : {"-a", "-b"}) lab.add_namespace(pool + suffix, {{"pool", pool}});
+  for (const auto* suffix : {"-a", "-b"})
+    lab.add_namespace(pool + suffix, {{"pool", pool}, {"accept.troupe.internal/" + pool, "true"}});
   lab.add_experiment(fmt::format(R"(
 spec:
   replicas: 3

@@ -76,14 +76,15 @@ std::vector<Object> Kubelet::end_all(const std::vector<std::string>& namespaces)
 
 bool Kubelet::roll_out(const Key& deployment) {
   const auto stored = cluster_.get(kinds::deployment, deployment);
+  const auto replicas = stored["spec"]["replicas"].integer().value_or(1);
   if (simulated_) {
     for (const auto& pod : pods_of(stored)) cluster_.remove(kinds::pod, pod.key());
     pod_of(stored);
     const Json status{{"observedGeneration", stored.generation()},
-                      {"replicas", 1},
-                      {"updatedReplicas", 1},
-                      {"readyReplicas", 1},
-                      {"availableReplicas", 1}};
+                      {"replicas", replicas},
+                      {"updatedReplicas", replicas},
+                      {"readyReplicas", replicas},
+                      {"availableReplicas", replicas}};
     cluster_.patch(kinds::deployment, deployment, {{"status", status}}, "status");
     return true;
   }
@@ -95,9 +96,9 @@ bool Kubelet::roll_out(const Key& deployment) {
       if (!error.not_found()) throw;  // The rollout has just taken it away.
     }
   }
-  const auto is_one = [&](const char* count) { return stored["status"][count].integer() == 1; };
+  const auto is_all = [&](const char* count) { return stored["status"][count].integer() == replicas; };
   return stored["status"]["observedGeneration"].integer() == stored.generation() &&
-         std::ranges::all_of(std::array{"replicas", "updatedReplicas", "availableReplicas"}, is_one);
+         std::ranges::all_of(std::array{"replicas", "updatedReplicas", "availableReplicas"}, is_all);
 }
 
 }  // namespace troupe::test

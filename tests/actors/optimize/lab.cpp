@@ -1,5 +1,7 @@
 #include "tests/actors/optimize/lab.hpp"
 
+#include <troupe/k8s/objects/status_condition.hpp>
+
 #include "tests/support/scenario/real.hpp"
 
 namespace troupe::test {
@@ -52,35 +54,20 @@ JsonView container_of(const Object& workload, int index) {
   return {};
 }
 
+std::string blockage_in(const Object& object) {
+  return status_condition(object["status"], "troupe.internal/blocked", "True")["message"].string();
+}
+
 Lab::Lab(Scenario& scenario, const optimize::Options& options)
     : scenario(scenario),
       cluster(scenario.cluster()),
       kubelet(cluster, dynamic_cast<RealScenario*>(&scenario) == nullptr) {
   static const auto crds = optimize::crds();
   scenario.install(crds);
-  scenario.grant(R"([{apiGroups: ["", apps, lab.example.com], verbs: [get, list, patch],
-    resources: [configmaps, deployments, knobs, services]}])");
   start(options);
 }
 
 void Lab::start(const optimize::Options& options) { scenario.start({optimize::make_family(options)}); }
-
-void Lab::grant_rights_for_namespaces() {
-  cluster.apply_yaml(fmt::format(R"(
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {{name: {0}-namespaces}}
-rules:
-- {{apiGroups: ["", rbac.authorization.k8s.io], resources: [namespaces, serviceaccounts, roles, rolebindings], verbs: [create]}}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {{name: {0}-namespaces}}
-roleRef: {{apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: {0}-namespaces}}
-subjects: [{{kind: ServiceAccount, name: manager, namespace: {0}}}]
-)",
-                                 scenario.ns()));
-}
 
 void Lab::add_manual_experiment(std::string_view overrides) {
   auto manifest = experiment_manifest(overrides);
@@ -88,23 +75,29 @@ void Lab::add_manual_experiment(std::string_view overrides) {
   cluster.create(manifest);
 }
 
-void Lab::add_deployment(const std::string& name) {
+void Lab::add_deployment(const std::string& name, const std::string& ns) {
   cluster.apply_yaml(fmt::format(R"(
 apiVersion: apps/v1
 kind: Deployment
-metadata: {{name: {0}}}
+metadata: {{name: {0}, namespace: {1}}}
 spec:
   selector: {{matchLabels: {{app: {0}}}}}
   template:
     metadata: {{labels: {{app: {0}}}}}
     spec: {{containers: [{{name: main, image: app}}]}}
 )",
-                                 name));
+                                 name, ns.empty() ? scenario.ns() : ns));
 }
 
 void Lab::add_namespace(const std::string& name, StringMap labels) {
   cluster.create(
       Json{{"apiVersion", "v1"}, {"kind", "Namespace"}, {"metadata", {{"name", name}, {"labels", labels}}}});
+}
+
+void Lab::set_accepted(const std::string& host, const std::string& guest, bool accepted) {
+  edit(kinds::namespace_, host,
+       fmt::format("metadata: {{labels: {{accept.troupe.internal/{}: {}}}}}", guest,
+                   accepted ? "'true'" : "null"));
 }
 
 Experiment Lab::experiment(const std::string& ns) {

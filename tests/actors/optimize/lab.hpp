@@ -29,6 +29,8 @@ std::string yaml_as_text(std::string_view yaml);
 /// NAME=value for each variable of a container.
 Lines env_of(JsonView container);
 JsonView container_of(const Object& workload, int index = 0);
+/// Why an Experiment or a Trial is blocked; empty if it is not.
+std::string blockage_in(const Object& object);
 
 class Lab {
  public:
@@ -38,14 +40,14 @@ class Lab {
   explicit Lab(Scenario& scenario, const optimize::Options& options = quick());
   void start(const optimize::Options& options);
 
-  /// What a user grants for `namespaceTemplate`.
-  void grant_rights_for_namespaces();
   /// With `server-sync: disabled`, for hand-made trials.
   void add_manual_experiment(std::string_view overrides = "{}");
   void add_experiment(std::string_view overrides = "{}") { cluster.create(experiment_manifest(overrides)); }
   void add_trial(std::string_view overrides = "{}") { cluster.create(trial_manifest(overrides)); }
-  void add_deployment(const std::string& name);
+  void add_deployment(const std::string& name, const std::string& ns = "");
   void add_namespace(const std::string& name, StringMap labels = {});
+  /// Gives `host` the label that accepts `guest`, or takes it away.
+  void set_accepted(const std::string& host, const std::string& guest, bool accepted);
   void edit(const Kind& kind, const std::string& name, std::string_view yaml) {
     cluster.patch(kind, {.name = name}, parse_yaml(yaml));
   }

@@ -71,6 +71,31 @@ TEST_CASE("What cannot be converted is named") {
       Contains("old") && Contains("rate") && Contains("`url`"));
 }
 
+CLUSTER_SCENARIO("The manual's example runs on the generated roles alone") {
+  const auto manual = read_file(TROUPE_SOURCE_DIR "/docs/optimize.md");
+  const auto start = manual.find("apiVersion:");
+  Lab lab(scenario);
+  auto web = parse_yaml("{apiVersion: apps/v1, kind: Deployment, metadata: {name: web}}");
+  web["spec"] = parse_yaml(R"(
+selector: {matchLabels: {app: web}}
+template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: web}]}})");
+  lab.cluster.create(web);
+  lab.cluster.apply_yaml(manual.substr(start, manual.find("```", start) - start));
+
+  // Each trial waits seconds for its rollout, and the first uses every right that the others do.
+  const int trials = dynamic_cast<RealScenario*>(&scenario) != nullptr ? 1 : 20;
+  for (int number = 1; number <= trials; ++number) {
+    const auto name = fmt::format("web-{:03}", number);
+    EVENTUALLY(optimize::is_true(lab.trial(name), optimize::conditions::patched));
+    EVENTUALLY(lab.kubelet.roll_out({.name = "web"}));
+    lab.end_job(name, 0, 30s);
+    EVENTUALLY(lab.phase(name) == "Completed");
+  }
+  CHECK(lab.trial("web-001").status.values == "millicores=2000, seconds=30");
+  lab.cluster.remove<Experiment>("web");
+  EVENTUALLY(!lab.cluster.get<Experiment>("web"));
+}
+
 TEST_CASE("The original's experiments are accepted by our CRDs, and their templates render", "[real]") {
   NEEDS_UPSTREAM_DATA();
   NEEDS_CONTROL_PLANE();

@@ -67,7 +67,7 @@ std::string nrql_rows(std::string_view rows) {
 
 }  // namespace
 
-CLUSTER_SCENARIO(
+SIMULATED_SCENARIO(
     "Prometheus is not asked until it has scraped past the trial's end, and waiting costs no attempt") {
   StandIn service(scenario, prometheus_stand_in(scenario.now() - 1h, answer_by_query));
   Lab lab(scenario);
@@ -192,8 +192,9 @@ CLUSTER_SCENARIO("Datadog's points are reduced by the aggregator, without the nu
   CHECK(form_field(request, "query") == "avg:cpu{a:b}&c");
   CHECK(form_field(request, "to") ==
         std::to_string(lab.trial().status.completion_time->time_since_epoch().count()));
-  CHECK(form_field(request, "api_key") == "dd-api-secret");
-  CHECK(form_field(request, "application_key") == "dd-app-secret");
+  CHECK(find_header(request.headers, "DD-API-KEY") == "dd-api-secret");
+  CHECK(find_header(request.headers, "DD-APPLICATION-KEY") == "dd-app-secret");
+  CHECK_THAT(request.target, !Contains("secret"));
 }
 
 CLUSTER_SCENARIO("New Relic's one numeric column is the value") {

@@ -46,6 +46,7 @@ SIMULATED_SCENARIO("Deleting an experiment's namespace leaves its trials in othe
   scenario.watch_all_namespaces();
   Lab lab(scenario);
   lab.add_namespace("home");
+  lab.set_accepted(scenario.ns(), "home", true);
   lab.add_experiment(fmt::format(
       "{{metadata: {{namespace: home}}, spec: {{trialTemplate: {{metadata: {{namespace: {}}}}}}}}}",
       scenario.ns()));

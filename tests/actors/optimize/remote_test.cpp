@@ -1,4 +1,6 @@
 // Experiments under a remote Experiments API.
+#include <ranges>
+
 #include "tests/actors/optimize/lab.hpp"
 #include "tests/support/scenario/crd_mistakes.hpp"
 
@@ -12,14 +14,17 @@ const std::string record = "/v1/experiments/exp";
 
 /// `next` holds the statuses of the answers to requests for a trial; the last one repeats.
 StandIn::Answer api(std::vector<int> next) {
-  return [next, asked = std::size_t{0}](const HttpRequest& request) mutable -> HttpResponse {
+  return [next, asked = std::size_t{0},
+          stored = HttpResponse{.status = 404}](const HttpRequest& request) mutable -> HttpResponse {
     if (request.target == "/oauth/token") return json_reply("{access_token: t0ken, expires_in: 3600}");
     if (find_header(request.headers, "Authorization") != "Bearer t0ken") return {.status = 401};
+    if (request.method == "GET") return stored;
     if (request.method == "PUT") {
-      return {201,
-              {{"Link", "<exp>; rel=self, <exp/trials/>; rel=\"https://stormforge.io/rel/trials\""},
-               {"Link", "<exp/nextTrial>; rel=\"https://carbonrelay.com/rel/nextTrial\""}},
-              request.body};
+      stored = {200,
+                {{"Link", "<exp>; rel=self, <exp/trials/>; rel=\"https://stormforge.io/rel/trials\""},
+                 {"Link", "<exp/nextTrial>; rel=\"https://carbonrelay.com/rel/nextTrial\""}},
+                request.body};
+      return stored;
     }
     if (!request.target.ends_with("nextTrial")) return {.status = request.method == "POST" ? 201 : 204};
     auto reply =
@@ -50,18 +55,18 @@ CLUSTER_SCENARIO(
   CHECK(lab.trial("exp-007").status.assignments == "fixed=3, x=4");
 
   const auto next = "POST " + record + "/nextTrial";
-  REQUIRE(server.lines() == Lines{"POST /oauth/token", "HEAD /v1/experiments/", "PUT " + record,
-                                  "POST " + record + "/trials/", next, "POST " + record + "/trials/7", next,
-                                  next});
+  REQUIRE(server.lines() == Lines{"POST /oauth/token", "HEAD /v1/experiments/", "GET " + record,
+                                  "PUT " + record, "POST " + record + "/trials/", next,
+                                  "POST " + record + "/trials/7", next, next});
   const auto calls = server.calls();
   const auto sent = [&](int call, const char* member) {
     return as_text(Object::parse(calls[call].request.body)[member]);
   };
   CHECK_THAT(calls[0].request.body, Contains("client_secret=hunter%262&"));
-  CHECK(sent(2, "parameters") == yaml_as_text("[{name: x, type: int, bounds: {min: 1, max: 10}}]"));
-  CHECK(sent(3, "assignments") == yaml_as_text("[{parameterName: x, value: 2}]"));
-  CHECK(Json::parse(sent(5, "values"))[0]["value"] == 8);
-  CHECK(calls[7].at - calls[6].at >= 5s);
+  CHECK(sent(3, "parameters") == yaml_as_text("[{name: x, type: int, bounds: {min: 1, max: 10}}]"));
+  CHECK(sent(4, "assignments") == yaml_as_text("[{parameterName: x, value: 2}]"));
+  CHECK(Json::parse(sent(6, "values"))[0]["value"] == 8);
+  CHECK(calls[8].at - calls[7].at >= 5s);
   CHECK_THAT(scenario.logs(), !Contains("hunter") && !Contains("t0ken"));
 }
 
@@ -136,4 +141,65 @@ SIMULATED_SCENARIO("The API's token is sent to no other server that an annotatio
   EVENTUALLY(lab.warnings().contains("NotReported"));
   CHECK(stranger.lines() == Lines{});
   scenario.stop();
+}
+
+SIMULATED_SCENARIO("A namesake in another namespace cannot take, advance or delete a remote record") {
+  const bool keeps_labels = GENERATE(true, false);
+  const bool forges_annotations = GENERATE(true, false);
+  const StandIn server(scenario, [&, working = api({200})](const HttpRequest& request) {
+    auto reply = working(request);
+    if (request.method == "GET" && !keeps_labels) reply.body = "{}";
+    return reply;
+  });
+  scenario.watch_all_namespaces();
+  Lab lab(scenario, at(server));
+  lab.add_namespace("other");
+  lab.add_experiment();
+  EVENTUALLY(lab.job("exp-007"));
+  scenario.let_pass(2s);
+  auto forged = lab.experiment().metadata;
+  // The label still guards the record of an Experiment that is gone.
+  if (keeps_labels) lab.cluster.remove<Experiment>("exp");
+  scenario.settle();
+  const auto before = server.lines().size();
+
+  auto namesake = experiment_manifest("metadata: {namespace: other, labels: {troupe-namespace: scenario}}");
+  if (forges_annotations) {
+    namesake["metadata"]["annotations"] = forged.annotations;
+    namesake["metadata"]["finalizers"] = Lines{optimize::finalizers::server};
+  }
+  namesake["metadata"]["annotations"][optimize::annotations::server_sync] = "delete";
+  lab.cluster.create(namesake);
+  scenario.let_pass(1min);
+  CHECK(lab.cluster.list(Trial::kind, "other").empty());
+  if (!forges_annotations)
+    CHECK_THAT(lab.experiment("other").status.conditions.at(0).message, Contains("another namespace's"));
+  lab.cluster.remove(Experiment::kind, {"other", "exp"});
+  EVENTUALLY(!lab.cluster.get(Experiment::kind, {"other", "exp"}));
+  for (const auto& line : server.lines() | std::views::drop(before)) CHECK(line == "GET " + record);
+  scenario.stop();
+}
+
+SIMULATED_SCENARIO("An annotation leads to no other record of the configured API") {
+  const std::string path = GENERATE("theirs", "exp/../theirs", "exp/%2e%2e/theirs", "exp-theirs");
+  const StandIn server(scenario, api({200}));
+  const auto theirs = server.url() + "/v1/experiments/" + path;
+  Lab lab(scenario, at(server));
+  lab.add_experiment(fmt::format(R"(
+metadata:
+  finalizers: [serverFinalizer.stormforge.io]
+  annotations:
+    stormforge.io/server-sync: delete
+    stormforge.io/experiment-url: "{0}"
+    stormforge.io/next-trial-url: "{0}/nextTrial")",
+                                 theirs));
+  EVENTUALLY(lab.warnings().contains("is not called"));
+  lab.add_trial(
+      fmt::format("metadata: {{finalizers: [serverFinalizer.stormforge.io], annotations: "
+                  "{{stormforge.io/report-trial-url: '{}'}}}}",
+                  theirs));
+  EVENTUALLY(lab.job());
+  lab.cluster.remove<Experiment>("exp");
+  EVENTUALLY(!lab.cluster.get<Experiment>("exp"));
+  for (const auto& line : server.lines()) CHECK_THAT(line, !Contains("theirs"));
 }

@@ -83,6 +83,7 @@ CLUSTER_SCENARIO(
 
 CLUSTER_SCENARIO("Strategic, JSON and merge patches all apply, and configuration goes first") {
   scenario.install({crd_for<Knob>()});
+  scenario.grant("[{apiGroups: [lab.example.com], resources: [knobs], verbs: [get, patch]}]");
   Lab lab(scenario);
   lab.add_deployment("web");
   lab.cluster.create(ConfigMap{.metadata = {.name = "settings"}, .data = {{"kept", "yes"}}});
@@ -130,7 +131,7 @@ CLUSTER_SCENARIO("A patch whose target is missing fails the trial after three tr
   CHECK(std::ranges::count(scenario.take_write_lines(), "hub: update Trial t") == 4);
 }
 
-CLUSTER_SCENARIO("A bad assignment or template fails the trial by name, and nothing is patched") {
+SIMULATED_SCENARIO("A bad assignment or template fails the trial by name, and nothing is patched") {
   Lab lab(scenario);
   lab.cluster.create(ConfigMap{.metadata = {.name = "c"}});
   lab.add_manual_experiment(R"(
@@ -176,7 +177,7 @@ spec:
   CHECK_FALSE(has_patched(scenario.take_write_lines()));
 }
 
-CLUSTER_SCENARIO("A gate on an absent object fails the trial at its threshold") {
+SIMULATED_SCENARIO("A gate on an absent object fails the trial at its threshold") {
   Lab lab(scenario);
   lab.add_manual_experiment();
   lab.add_trial(
@@ -227,7 +228,7 @@ containerStatuses: [{name: default-trial-run, state: {running: {startedAt: "2030
   CHECK(lab.cluster.get(Trial::kind, {.name = "t"})["spec"]["approximateRuntime"].is("1m"));
 }
 
-CLUSTER_SCENARIO("A finished trial goes when its time to live is over, with nothing else happening") {
+SIMULATED_SCENARIO("A finished trial goes when its time to live is over, with nothing else happening") {
   Lab lab(scenario);
   lab.add_manual_experiment();
   lab.add_trial(
