@@ -65,6 +65,7 @@ struct Elector::State {
   Instant changed_at;     ///< When its record was first seen. The times inside it are another clock's.
   Instant valid_until;    ///< Of our last successful write.
   bool may_hold = false;  ///< A claim has been sent, whatever came of it.
+  bool gives_way = false;
   std::string last_failure;
 
   Instant now() const { return client->executor().now(); }
@@ -119,6 +120,9 @@ struct Elector::State {
   Task<bool> try_acquire() {
     co_await read();
     if (held_by_another() && !has_run_out()) co_return false;
+    // A Lease that runs out was last changed a duration before it became free.
+    if (gives_way && !ours() && now() < changed_at + options.duration * (held_by_another() ? 2 : 1))
+      co_return false;
     co_await claim();
     co_return true;
   }
@@ -184,6 +188,8 @@ Task<Instant> Elector::acquire(std::function<void(const std::optional<Error>&)> 
   state.leading.set(1);
   co_return state.valid_until;
 }
+
+void Elector::give_way(bool on) { state_->gives_way = on; }
 
 Task<std::string> Elector::hold(std::function<void(Instant)> extend) {
   State& state = *state_;

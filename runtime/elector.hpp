@@ -33,6 +33,8 @@ class Elector {
   /// Waits until the Lease is ours, through any error. Gives the instant up to which we may write.
   /// `on_wait` is told of each try that fails: the server's refusal, or nothing if another holds the Lease.
   Task<Instant> acquire(std::function<void(const std::optional<Error>&)> on_wait = {});
+  /// While this is on, acquire() leaves a free Lease to others for one more duration.
+  void give_way(bool on);
   /// Renews, giving `extend` each later such instant. Returns, with the reason, as soon as the Lease is lost:
   /// when that instant passes, even in the middle of a request, or when another holder is seen.
   Task<std::string> hold(std::function<void(Instant)> extend);

@@ -41,18 +41,24 @@ LeaderActor::LeaderActor(ActorRef<LeaderActor> self, std::shared_ptr<const Hoste
 
 void LeaderActor::start() { life_ = self_.run(live()); }
 
+void LeaderActor::announce() const {
+  auto status = status_;
+  if (status.problem.empty()) status.problem = unfitness_;
+  options_.on_status(status);
+}
+
 void LeaderActor::publish(FamilyStatus::Phase phase, std::string problem) {
   const bool may_lead = phase == syncing || phase == running;
   status_ = {family_->family.name(), phase, std::move(problem),
              may_lead ? status_.lease_expiry : std::nullopt};
-  options_.on_status(status_);
+  announce();
 }
 
 void LeaderActor::lead_until(Instant until) {
   may_write_until_ = until;
   if (term_) term_->extend(until);
   status_.lease_expiry = until - options_.lease->renew_deadline + options_.lease->duration;
-  options_.on_status(status_);
+  announce();
 }
 
 Task<std::optional<Error>> LeaderActor::check_required_crds() {
@@ -100,7 +106,10 @@ Task<> LeaderActor::prepare() {
   const auto preparation = family_->family.options().prepare;  // A copy, since `family_` is replaced.
   if (!preparation) co_return;
   co_await await_server_readiness(*hub_->client());
-  const Handle end_of_wait([this] { standby_check_.cancel(); });
+  const Handle end_of_wait([this] {
+    standby_check_.cancel();
+    unfitness_.clear();
+  });
   auto family = co_await preparation(*hub_->client(), [this] { stand_by(); });
   family.options().prepare = nullptr;
   if (family.options().namespaces.empty()) family.options().namespaces = family_->family.options().namespaces;
@@ -131,6 +140,7 @@ Task<> LeaderActor::get_ready() {
 void LeaderActor::on_lease_wait(const std::optional<Error>& refusal) {
   if (!refusal) return stand_by();
   standby_check_.cancel();
+  unfitness_.clear();
   publish(standing_by, refusal->during("cannot take the Lease").what());
 }
 
@@ -142,15 +152,21 @@ void LeaderActor::stand_by() {
 Task<> LeaderActor::keep_checking() {
   StandbyCheck check({family_, &family_->family}, hub_->client(),
                      options_.lease ? std::optional(options_.lease->lease) : std::nullopt);
-  for (;;) {
+  const auto leads = [this] { return status_.phase == syncing || status_.phase == running; };
+  do {
     const auto fit = co_await attempt(check.run());
-    const std::string problem = fit ? "" : fit.error().during("this standby could not lead").what();
-    if (!fit && problem != status_.problem)
-      log::error("not ready to take over",
-                 {{"family", family_->family.name()}, {"error", fit.error().what()}});
-    publish(standing_by, problem);
+    const std::string problem = fit ? "" : fit.error().during("this replica is unfit to lead").what();
+    if (std::exchange(unfitness_, problem) != problem && !fit)
+      log::error("unfit to lead", {{"family", family_->family.name()}, {"error", fit.error().what()}});
+    // An outage says nothing about which replica is the better one.
+    if (elector_) elector_->give_way(!fit && !fit.error().no_answer());
+    if (leads()) {
+      announce();
+    } else {
+      publish(standing_by);
+    }
     co_await sleep_for(fit ? recheck_when_fit : recheck_when_unfit);
-  }
+  } while (!leads() || !unfitness_.empty());
 }
 
 Task<> LeaderActor::live() {
@@ -170,7 +186,7 @@ Task<> LeaderActor::live() {
   while (!stopping_) {
     log::info("waiting for the Lease", {{"family", name}, {"lease", options_.lease->lease.str()}});
     const auto until = co_await elector_->acquire([this](const auto& refusal) { on_lease_wait(refusal); });
-    standby_check_.cancel();
+    if (unfitness_.empty()) standby_check_.cancel();
     lead_until(until);
     begin_term();
     const auto reason = co_await elector_->hold([this](Instant until) { lead_until(until); });

@@ -55,6 +55,7 @@ class LeaderActor {
   void begin_term();
   void end_term();
   Task<> hand_over(bool release);
+  void announce() const;
   void publish(FamilyStatus::Phase phase, std::string problem = {});
 
   ActorRef<LeaderActor> self_;
@@ -64,6 +65,8 @@ class LeaderActor {
   std::optional<Elector> elector_;
 
   FamilyStatus status_;
+  /// What the standby's check last found. Taking the Lease does not mend it.
+  std::string unfitness_;
   Instant may_write_until_ = Instant::max();
   std::uint64_t term_number_ = 0;
   std::optional<Term> term_;

@@ -13,6 +13,7 @@ namespace troupe {
 namespace {
 
 constexpr Duration remembered_for = 1min;
+constexpr Duration scraper_absent_for = 10min;
 constexpr std::size_t max_remembered = 1024;
 constexpr std::string_view bearer = "Bearer ";
 
@@ -45,17 +46,18 @@ class Doorkeeper {
 
   Task<int> status_for(std::string token) {
     const auto digest = sha256_hex(token);
-    if (const auto known = recall(digest)) co_return *known;
-    const int status = co_await judge(std::move(token));
+    const auto known = recall(digest);
+    if (client_->executor().now() < known.until) co_return known.status;
+    // A scraper that was let in before does not queue behind strangers.
+    const int status = co_await judge(std::move(token), {.urgent = known.status == 200});
     remember(digest, status);
     co_return status;
   }
 
-  std::optional<int> recall(const std::string& digest) {
+  Verdict recall(const std::string& digest) {
     const std::scoped_lock lock(mutex_);
     const auto known = verdicts_.find(digest);
-    if (known == verdicts_.end() || known->second.until <= client_->executor().now()) return std::nullopt;
-    return known->second.status;
+    return known == verdicts_.end() ? Verdict{.until = Instant::min()} : known->second;
   }
 
   // Strangers' tokens make room for each other, and never push a scraper's out.
@@ -64,14 +66,16 @@ class Doorkeeper {
     const std::scoped_lock lock(mutex_);
     if (verdicts_.size() >= max_remembered) {
       std::erase_if(verdicts_, [&](const auto& entry) {
-        return entry.second.status != 200 || entry.second.until <= now;
+        return entry.second.status != 200 || entry.second.until + scraper_absent_for <= now;
       });
     }
-    if (verdicts_.size() < max_remembered) verdicts_[digest] = {status, now + remembered_for};
+    if (verdicts_.size() < max_remembered || verdicts_.contains(digest))
+      verdicts_[digest] = {status, now + remembered_for};
   }
 
-  Task<int> judge(std::string token) {
-    const auto who = co_await review({"authentication.k8s.io/v1", "TokenReview"}, {{"token", token}});
+  Task<int> judge(std::string token, CallOptions options) {
+    const auto who =
+        co_await review({"authentication.k8s.io/v1", "TokenReview"}, {{"token", token}}, options);
     if (!who.value("authenticated", false)) co_return 401;
     const auto& user = who.at("user");
     const auto verdict = co_await review({"authorization.k8s.io/v1", "SubjectAccessReview"},
@@ -79,14 +83,16 @@ class Doorkeeper {
                                           {"uid", user.value("uid", "")},
                                           {"groups", user.value("groups", Json::array())},
                                           {"extra", user.value("extra", Json::object())},
-                                          {"nonResourceAttributes", {{"path", path_}, {"verb", "get"}}}});
+                                          {"nonResourceAttributes", {{"path", path_}, {"verb", "get"}}}},
+                                         options);
     co_return verdict.value("allowed", false) ? 200 : 403;
   }
 
   /// Gives its status.
-  Task<Json> review(Kind kind, Json spec) {
+  Task<Json> review(Kind kind, Json spec, CallOptions options) {
     const Json asked{{"apiVersion", kind.api_version}, {"kind", kind.name}, {"spec", std::move(spec)}};
-    const auto reply = co_await client_->write({.verb = Verb::create, .kind = kind, .body = to_text(asked)});
+    const auto reply = co_await client_->write({.verb = Verb::create, .kind = kind, .body = to_text(asked)},
+                                               std::move(options));
     co_return reply.tree().at("status");
   }
 

@@ -59,9 +59,13 @@ struct KubeconfigSweep {
 Task<> sweep_for_kubeconfigs(Context& ctx, const Options& options) {
   auto& due = ctx.state<KubeconfigSweep>().due;
   if (ctx.instant() < due) co_return;
+  Result<void> outcome;
   for (const auto& copy : ctx.list(kinds::secret, {.ns = "", .subscribe = false})) {
-    if (ctx.is_shard_kubeconfig(copy)) co_await take_back_kubeconfig(ctx, copy, options);
+    if (!ctx.is_shard_kubeconfig(copy)) continue;
+    if (auto taken = co_await attempt(take_back_kubeconfig(ctx, copy, options)); !taken)
+      outcome = std::move(taken);
   }
+  if (!outcome) throw Error(outcome.error());
   due = ctx.instant() + kubeconfig_sweep_period;
 }
 

@@ -28,20 +28,35 @@ Task<Whereabouts> compare(Context& ctx, Kind kind, Key key, std::string_view kno
   co_return stood_still ? Whereabouts::remote : Whereabouts::unknown;
 }
 
-Task<Whereabouts> look(Context& ctx, const Plan& plan) {
-  if (!plan.original) co_return co_await compare(ctx, plan.kind, ctx.key(), "");
-  std::vector originals{plan.original};
-  originals.insert(originals.end(), plan.sources.begin(), plan.sources.end());
-  for (const auto& original : originals) {
-    const auto kind = original.kind();
-    // A shard's cache lacks the sources that are no copies, and the hub's lacks their data.
-    const auto here = kind == plan.kind ? ctx.get(kind, original.key()) : std::nullopt;
-    const bool shares_uid = here && here->uid() == original.uid();
-    if (shares_uid && is_same(here, ctx.hub().get(kind, original.key()))) continue;
-    const auto found = co_await compare(ctx, kind, original.key(), original.uid());
+/// No cache holds the sources that are no copies, so they are compared live, and then trusted for a while.
+struct MirroredSources {
+  std::vector<std::string> versions;
+  Instant until;
+};
+
+Task<Whereabouts> look_at_sources(Context& ctx, const Plan& plan) {
+  constexpr Duration trusted_for = 10min;
+  std::vector<std::string> versions;
+  versions.reserve(plan.sources.size());
+  for (const auto& source : plan.sources) versions.emplace_back(source.resource_version());
+  auto& known = ctx.state<MirroredSources>();
+  if (known.versions == versions && ctx.instant() < known.until) co_return Whereabouts::mirror;
+  for (const auto& source : plan.sources) {
+    const auto found = co_await compare(ctx, source.kind(), source.key(), source.uid());
     if (found != Whereabouts::mirror) co_return found;
   }
+  known = {std::move(versions), ctx.instant() + trusted_for};
   co_return Whereabouts::mirror;
+}
+
+Task<Whereabouts> look(Context& ctx, const Plan& plan) {
+  if (!plan.original) co_return co_await compare(ctx, plan.kind, ctx.key(), "");
+  const auto here = ctx.get(plan.kind, ctx.key());
+  if (!here || here->uid() != plan.original.uid() || !is_same(here, ctx.hub().get(plan.kind, ctx.key()))) {
+    const auto found = co_await compare(ctx, plan.kind, ctx.key(), plan.original.uid());
+    if (found != Whereabouts::mirror) co_return found;
+  }
+  co_return co_await look_at_sources(ctx, plan);
 }
 
 }  // namespace

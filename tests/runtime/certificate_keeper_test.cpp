@@ -53,7 +53,8 @@ TEST_CASE("Replicas share a certificate of their own, and keep its CA in the con
   auto& hub = scenario.cluster();
   const auto ns = scenario.ns();
   const RunOptions run{.webhook_service = ns + "/hooks", .webhook_configurations = {ns}};
-  for (const auto& role : rbac_for(Family("none"), run, {.service_account = ns + "/manager", .prefix = ns}))
+  for (const auto& role :
+       rbac_for(Family("none"), run, {.service_account = scenario.account(), .prefix = ns}))
     hub.apply(role);
   const Kind configuration{"admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration"};
   const auto install = [&] {

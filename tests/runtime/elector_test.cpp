@@ -62,6 +62,18 @@ TEST_CASE_METHOD(Election, "An absent Lease is created, with times of six fracti
   CHECK(reports("master_status", 1));
 }
 
+TEST_CASE_METHOD(Election, "One that gives way leaves a free Lease to others for a further duration") {
+  const bool released = GENERATE(false, true);
+  renew_as_rival();
+  elector.give_way(true);
+  auto acquiring = start(elector.acquire());
+  if (released) edit({{"spec", {{"holderIdentity", ""}}}});
+  const auto free_at = executor.now() + (released ? 0s : 15s);
+  acquiring.get();
+  CHECK(executor.now() - free_at >= 15s);
+  CHECK(executor.now() - free_at <= 15s + 2 * 2s);
+}
+
 TEST_CASE_METHOD(Election,
                  "A Lease is taken once it has stood still for its own duration, whatever its clock says") {
   const Duration skew = GENERATE(-1h, 0h, 1h);

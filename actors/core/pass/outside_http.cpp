@@ -10,7 +10,8 @@
 namespace troupe {
 namespace {
 
-/// Only these are dialled, so a name that changes its answer after this gains nothing.
+/// Only these are dialled, so a name that changes its answer after this gains nothing. A proxy, though, looks
+/// the name up itself.
 Task<std::vector<std::string>> vetted_addresses(detail::Pass& pass, const ClusterConfig& connection) {
   const auto server = parse_server_url(connection.server).address;
   const Host& host = pass.host();

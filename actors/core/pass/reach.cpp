@@ -77,10 +77,10 @@ std::string not_watched(const std::string& ns) {
   return fmt::format("the namespace {:?} is not one of --watch-namespaces", ns);
 }
 
-std::string not_accepted(const Pass& pass, const std::string& ns) {
-  if (!is_watched(pass, ns)) return not_watched(ns);
-  return fmt::format("the namespace {} has not accepted {}: its owner can give it the label {}{}=true", ns,
-                     pass.key().ns, accept_label_prefix, pass.key().ns);
+Task<std::string> not_accepted(Pass& pass, const Site& site, std::string ns) {
+  if (!is_watched(pass, ns)) co_return not_watched(ns);
+  co_return fmt::format("the namespace {0} has not accepted {1}: its owner can give it the label {2}{1}=true",
+                        ns, co_await home_of(pass, site, pass.key().ns), accept_label_prefix);
 }
 
 std::string not_listed(const Kind& kind, std::string_view what) {
@@ -90,8 +90,10 @@ std::string not_listed(const Kind& kind, std::string_view what) {
 /// Empty if it is allowed.
 Task<std::string> objection_to_namespace(Pass& pass, const Site& site, std::string name, Writes writes) {
   if (!is_watched(pass, name)) co_return not_watched(name);
+  if (is_listed(pass, kinds::namespace_, name)) co_return "";
   if (writes == Writes::none && !name.empty())
-    co_return co_await reaches(pass, site, pass.key().ns, name) ? "" : not_accepted(pass, name);
+    co_return co_await reaches(pass, site, pass.key().ns, name) ? ""
+                                                                : co_await not_accepted(pass, site, name);
   if (pass.controller().spec.reach.value_or(Reach()).makes_namespaces &&
       (writes == Writes::create || co_await was_made_for_author(pass, site, name)))
     co_return "";
@@ -104,12 +106,11 @@ Task<std::string> objection(Pass& pass, const Site& site, Kind kind, Key key, bo
   if (namespaced && !is_watched(pass, key.ns)) co_return not_watched(key.ns);
   // Only an administrator can write a cluster-scoped object.
   if (author.empty()) co_return "";
-  const bool listed = is_listed(pass, kind, key.name);
-  if (!namespaced && listed) co_return "";
   if (kind == kinds::namespace_) co_return co_await objection_to_namespace(pass, site, key.name, writes);
-  if (!namespaced) co_return not_listed(kind, "cluster-scoped");
+  const bool listed = is_listed(pass, kind, key.name);
+  if (!namespaced) co_return listed ? "" : not_listed(kind, "cluster-scoped");
   if (key.ns.empty()) co_return "it spans all namespaces";
-  if (!co_await reaches(pass, site, author, key.ns)) co_return not_accepted(pass, key.ns);
+  if (!co_await reaches(pass, site, author, key.ns)) co_return co_await not_accepted(pass, site, key.ns);
   if (listed || !is_beyond_edit(kind, writes)) co_return "";
   if (pass.controller().spec.reach.value_or(Reach()).makes_namespaces &&
       co_await was_made_for_author(pass, site, key.ns))
@@ -134,12 +135,13 @@ Writes writes_of(const Write& write) {
 Task<bool> reaches(Pass& pass, const Site& site, std::string from, std::string to) {
   if (!is_watched(pass, to)) co_return false;
   if (from == to) co_return true;
+  // An author chooses the name of a namespace that it makes, so an invitation to that name counts for
+  // nothing.
+  const auto guest = co_await home_of(pass, site, from);
+  if (guest == to) co_return true;
   const auto target = co_await namespace_named(pass, site, to);
-  const auto invites = [&](const std::string& guest) {
-    return guest == to || target.label(made_for_label) == guest ||
-           target.label(std::string(accept_label_prefix) + guest) == "true";
-  };
-  co_return invites(from) || invites(co_await home_of(pass, site, from));
+  co_return target.label(made_for_label) == guest ||
+      target.label(std::string(accept_label_prefix) + guest) == "true";
 }
 
 void refuse_out_of_reach(Pass& pass, const Site& site, const std::string& request, const std::string& why) {
@@ -171,7 +173,12 @@ Task<> require_reach(Pass& pass, const Site& site, Kind kind, Key key, Writes wr
 
 Task<> confine(Pass& pass, const Site& site, Write& write) {
   co_await require_reach(pass, site, write.kind, write.key, writes_of(write));
-  if (write.kind != kinds::namespace_ || write.verb != Verb::create || pass.key().ns.empty()) co_return;
+  if (write.kind != kinds::namespace_ || pass.key().ns.empty()) co_return;
+  if (write.verb != Verb::create) {
+    if (!write.body.contains("troupe.internal")) co_return;
+    refuse_out_of_reach(pass, site, "change Namespace " + write.key.name,
+                        "only its owner may set the keys under troupe.internal");
+  }
   auto made = parse_json(write.body);
   made["metadata"]["labels"][made_for_label] = co_await home_of(pass, site, pass.key().ns);
   write.body = to_text(made);

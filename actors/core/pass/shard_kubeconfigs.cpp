@@ -1,39 +1,39 @@
 #include <algorithm>
+#include <set>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include <troupe/actors/core/fleet/shard_kubeconfig.hpp>
 #include <troupe/actors/core/pass/shard_kubeconfigs.hpp>
 #include <troupe/base/result_of.hpp>
-#include <troupe/base/yaml.hpp>
-#include <troupe/k8s/http/links.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 
 namespace troupe {
 namespace {
 
-/// None unless the text is a kubeconfig.
-std::vector<std::string> servers_in(std::string_view text) {
-  if (!text.contains("clusters") || !text.contains("users")) return {};
-  const auto parsed = result_of([&] { return Object::from(parse_yaml(text)); }).value_or(Object());
-  std::vector<std::string> servers;
-  for (const auto entry : parsed["clusters"].elements())
-    servers.push_back(origin_of_server(entry["cluster"]["server"].string()));
+/// The text is anyone's and is looked at in every pass, so it is scanned rather than parsed.
+std::set<std::string> servers_in(std::string_view text) {
+  constexpr std::string_view key = "server";
+  constexpr std::size_t longest_url = 512;
+  std::set<std::string> servers;
+  if (!text.contains("clusters") || !text.contains("users")) return servers;
+  for (auto at = text.find(key); at != std::string_view::npos; at = text.find(key)) {
+    text.remove_prefix(at + key.size());
+    // Past the colon, quotes, and the mark of a folded line.
+    text.remove_prefix(std::min(text.find_first_not_of("\"': \t\r\n>|-"), text.size()));
+    const auto url = text.substr(0, text.substr(0, longest_url).find_first_of("\"', \t\r\n}"));
+    text.remove_prefix(url.size());
+    if (url.size() < longest_url) servers.insert(origin_of_server(std::string(url)));
+  }
   return servers;
 }
 
-bool opens_a_shard(detail::Pass& pass, std::string_view key, std::string_view text) {
+bool opens_a_shard(detail::Pass& pass, std::string_view text) {
   const auto servers = servers_in(text);
   if (servers.empty()) return false;
-  // The kubelet takes a minute to show a Secret in a folder, so this may be a shard that is yet to join.
-  const auto& sources = pass.family().options().shards.parts();
-  if (key.ends_with(".kubeconfig") &&
-      std::ranges::any_of(sources, [](const auto& source) { return static_cast<bool>(source.follow); }))
-    return true;
   const auto shards = pass.family().board().shards(pass.reader());
   return std::ranges::any_of(*shards, [&](const ShardInfo& shard) {
-    return !shard.server.empty() && std::ranges::count(servers, shard.server) > 0;
+    return !shard.server.empty() && servers.contains(shard.server);
   });
 }
 
@@ -41,10 +41,10 @@ bool holds_shard_kubeconfig(detail::Pass& pass, const Object& secret) {
   if (is_labelled_as_shard(secret)) return true;
   for (const auto& [key, value] : secret["data"].members()) {
     const auto text = result_of([&] { return base64_decode(value.string()); });
-    if (text && opens_a_shard(pass, key.string(), *text)) return true;
+    if (text && opens_a_shard(pass, *text)) return true;
   }
   for (const auto& [key, value] : secret["stringData"].members()) {
-    if (opens_a_shard(pass, key.string(), value.string())) return true;
+    if (opens_a_shard(pass, value.string())) return true;
   }
   return false;
 }

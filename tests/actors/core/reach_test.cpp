@@ -156,6 +156,19 @@ TEST_CASE_METHOD(Confined,
   CHECK_THAT(create(kinds::endpoints, {"default", "e"}), Contains("beyond the edit role"));
 }
 
+TEST_CASE_METHOD(Confined, "An author who may patch Namespaces cannot make one accept its own") {
+  start({.namespaces = {"default", "other"}, .allow_targets = {"Namespace"}});
+  const auto other = hub.get(kinds::namespace_, {.name = "other"});
+  const auto label = [&](const std::string& key) {
+    return judge([&](Context& ctx) -> Task<> {
+      co_await ctx.patch(other, {{"metadata", {{"labels", {{key, "true"}}}}}}, {.guarded = false});
+    });
+  };
+  CHECK(label("tuned") == "allowed");
+  CHECK_THAT(label("accept.troupe.internal/default"), Contains("only its owner"));
+  CHECK_THAT(read(kinds::namespace_, {"", "kube-system"}), Contains("--watch-namespaces"));
+}
+
 TEST_CASE("A namespace that a controller made acts as its maker, and an existing one cannot be claimed") {
   Confined rig({.makes_namespaces = true});
   rig.start();
@@ -170,7 +183,9 @@ TEST_CASE("A namespace that a controller made acts as its maker, and an existing
   const auto other = rig.hub.get(kinds::namespace_, {.name = "other"});
   CHECK_THAT(rig.judge([&](Context& ctx) { return ctx.remove(other); }), Contains("cluster-scoped"));
 
+  put_namespace(rig.hub, "billing", {{"accept.troupe.internal/made", "true"}});
   rig.hub.use_namespace("made");
+  CHECK_THAT(rig.read(kinds::secret, {"billing", "s"}), Contains("has not accepted default"));
   CHECK(rig.read(kinds::secret, {"default", "s"}) == "allowed");
   rig.hub.use_namespace("other");
   CHECK_THAT(rig.read(kinds::secret, {"made", "s"}), Contains("has not accepted other"));

@@ -68,6 +68,9 @@ TEST_CASE_METHOD(SimFleet, "No copy goes while a finalizer keeps the hub's CRD t
 CLUSTER_SCENARIO("Deleting the hub's namespace removes no copy") {
   Fleet fleet(scenario);
   fleet.options.prune = false;
+  // A Role would go with the namespace.
+  scenario.grant_everywhere(
+      "[{apiGroups: ['', science.sneaksanddata.com], resources: ['*'], verbs: [get, list, watch]}]");
   create_templates(fleet.hub, 5);
   fleet.converge();
   EVENTUALLY((copies_on(fleet.a) == 6 && copies_on(fleet.b) == 6));

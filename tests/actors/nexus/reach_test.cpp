@@ -1,4 +1,8 @@
 // What an algorithm's author cannot get through Nexus, and what Nexus has no need to hold.
+#include <nlohmann/json.hpp>
+
+#include <troupe/base/yaml.hpp>
+
 #include "tests/actors/nexus/fleet.hpp"
 #include "tests/support/scenario/shard_secret.hpp"
 
@@ -34,15 +38,18 @@ CLUSTER_SCENARIO("A shard's kubeconfig is never copied, and a copy from before i
   for (const auto& write : scenario.take_writes()) CHECK((write.kind != "Secret" || write.verb == "delete"));
 }
 
-SIMULATED_SCENARIO("A kubeconfig is a shard's by its label, its key or its server, and another is copied") {
+SIMULATED_SCENARIO("A kubeconfig is a shard's by its label or its server, and another is copied") {
   Fleet fleet(scenario);
   const auto elsewhere = scenario.kubeconfig("elsewhere");
+  const std::string server = parse_yaml(scenario.kubeconfig("b"))["clusters"][0]["cluster"]["server"];
   const std::vector<Secret> secrets{
       secret_with("labelled", "kubeconfig", "{", {{"sigs.k8s.io/multicluster-runtime-kubeconfig", "true"}}),
       secret_with("eu-kubeconfig", "value", elsewhere, {{"cluster.x-k8s.io/cluster-name", "eu"}}),
-      secret_with("mounted", "new.kubeconfig", elsewhere),
+      secret_with("folded", "b.kubeconfig",
+                  "users: []\nclusters:\n- cluster:\n    server: >-\n      " + server + "/\n"),
+      secret_with("as-json", "config", to_text(parse_yaml(scenario.kubeconfig("b")))),
       secret_with("renamed", "config", "\xEF\xBB\xBF# saved by hand\r\n" + scenario.kubeconfig("a")),
-      secret_with("own", "config", elsewhere)};
+      secret_with("own", "own.kubeconfig", elsewhere)};
   for (const auto& secret : secrets) {
     fleet.hub.create(secret);
     create(fleet.hub, template_kind, secret.metadata.name,

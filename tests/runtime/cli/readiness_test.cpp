@@ -41,7 +41,8 @@ struct Robot {
 
 TEST_CASE("A standby is not ready while it lacks a right, or cannot take the Lease", "[real]") {
   NEEDS_CONTROL_PLANE();
-  const Robot robot({"--leader-elect"});
+  const Robot robot({"--leader-elect", "--leader-elect-lease-duration=3s",
+                     "--leader-elect-renew-deadline=2900ms", "--leader-elect-retry-period=200ms"});
   const auto& cluster = robot.cluster;
   const ManagerProcess leader(Words{widget_program} + on(cluster.kubeconfig()) + robot.flags);
   REQUIRE(leader.logs("started"));
@@ -68,6 +69,10 @@ TEST_CASE("A standby is not ready while it lacks a right, or cannot take the Lea
       on(cluster.kubeconfig()));
   CHECK(says(misplaced, "cannot take the Lease"));
 
+  leader.signal(SIGTERM);
+  REQUIRE(leader.wait() == 0);
+  REQUIRE(standby.logs("started"));
+  CHECK(says(standby, "may not create configmaps"));
   robot.grant();
   CHECK(eventually([&] { return standby.probe("/readyz").status == 200; }));
 }

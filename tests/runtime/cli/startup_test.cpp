@@ -28,6 +28,8 @@ TEST_CASE("A replica that waits for ModelMesh's lock for life is ready, and its 
   install_crds(api, "modelmesh,optimize");
   api.apply("{apiVersion: v1, kind: Pod, metadata: {name: own}, spec: {containers: [{name: c, image: c}]}}");
   api.apply("{apiVersion: v1, kind: ConfigMap, metadata: {name: modelmesh-controller-leader-for-life-lock}}");
+  api.apply("{apiVersion: v1, kind: Secret, metadata: {name: model-serving-etcd}, data: {etcd_connection: " +
+            base64_encode(R"({"endpoints":"127.0.0.1:1"})") + "}}");
   const ManagerProcess manager(
       running("modelmesh,optimize", sandbox) + Words{"--leader-elect", "--leader-elect-type=life"},
       {.environment = {{"NAMESPACE", "default"}, {"POD_NAME", "own"}}});
@@ -38,7 +40,7 @@ TEST_CASE("A replica that waits for ModelMesh's lock for life is ready, and its 
   CHECK_THAT(manager.output(), !Contains("started family=modelmesh"));
 }
 
-TEST_CASE("A kind that ModelMesh is told to watch and cannot read fails that family alone") {
+TEST_CASE("A kind that ModelMesh is told to watch and cannot read holds up that family alone") {
   const Sandbox sandbox;
   Api api(sandbox.kubeconfig());
   install_crds(api, "optimize");

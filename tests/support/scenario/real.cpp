@@ -119,7 +119,7 @@ Json role(const std::string& kind, const std::string& name, const std::string& n
 Json binding(const std::string& kind, const std::string& name, const std::string& ns) {
   auto document = rbac_document(kind + "Binding", name, ns);
   document["roleRef"] = {{"apiGroup", "rbac.authorization.k8s.io"}, {"kind", kind}, {"name", name}};
-  document["subjects"] = Json::array({{{"kind", "ServiceAccount"}, {"name", "manager"}, {"namespace", ns}}});
+  document["subjects"] = Json::array({{{"kind", "ServiceAccount"}, {"name", ns}, {"namespace", "default"}}});
   return document;
 }
 
@@ -159,10 +159,10 @@ RealScenario::Borrowed& RealScenario::borrow(const std::string& name) {
   testing::TestCluster hands(client, [this](Task<> task) { run(test_thread_, std::move(task)); });
   hands.use_namespace(ns_);
   hands.apply_yaml(fmt::format(
-      "{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: manager, namespace: {}}}}}", ns_));
+      "{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {}, namespace: default}}}}", ns_));
   const auto issued = run(test_thread_, client->write({.verb = Verb::create,
                                                        .kind = kinds::service_account,
-                                                       .key = {ns_, "manager"},
+                                                       .key = {"default", ns_},
                                                        .body = R"({"spec":{}})",
                                                        .subresource = "token"}));
   auto& borrowed = clusters_
@@ -260,7 +260,7 @@ void RealScenario::bind_generated_roles(const std::string& name, Borrowed& borro
   if (borrowed.has_hand_made_role || borrowed.frozen || borrowed.down) return;
   RunOptions run;
   run.watch_namespaces = watched_namespaces();
-  const RbacOptions options{.service_account = ns_ + "/manager", .prefix = ns_, .shard = name != hub_name};
+  const RbacOptions options{.service_account = account(), .prefix = ns_, .shard = name != hub_name};
   std::vector<Json> roles;
   for (const auto& family : launched_)
     std::ranges::move(rbac_for(family, run, options), std::back_inserter(roles));
@@ -364,6 +364,7 @@ void RealScenario::freeze(const std::string& cluster) {
 void RealScenario::thaw(const std::string& cluster) {
   borrow(cluster).plane.thaw();
   borrow(cluster).frozen = false;
+  if (manager_) bind_generated_roles(cluster, borrow(cluster));
 }
 
 void RealScenario::take_down(const std::string& cluster) {
@@ -376,6 +377,7 @@ void RealScenario::bring_up(const std::string& cluster) {
   borrowed.plane.start();
   borrowed.plane.start_controllers();  // The old ones would be backing off for up to a minute.
   borrowed.down = false;
+  if (manager_) bind_generated_roles(cluster, borrowed);
 }
 
 void play_real(void (*body)(Scenario&)) {

@@ -24,6 +24,9 @@ class RealScenario final : public Scenario {
   /// scenario's namespace, as YAML.
   void limit_rights(const std::string& cluster, std::string_view rules);
 
+  /// The manager's, as NAMESPACE/NAME. It outlasts the scenario's namespace.
+  std::string account() const { return "default/" + ns_; }
+
   std::string ns() const override { return ns_; }
   using Scenario::cluster;
   using Scenario::install;
