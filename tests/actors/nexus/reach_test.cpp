@@ -64,21 +64,12 @@ SIMULATED_SCENARIO("A kubeconfig is a shard's by its label or its server, and an
   CHECK(contents(fleet.a) == Lines{"NexusAlgorithmTemplate own", "Secret own"});
 }
 
-TEST_CASE("Secrets that no algorithm uses are not held, and a shard's are not even listed") {
+TEST_CASE("Only a Secret that an algorithm uses is fetched") {
   SimFleet fleet;
   for (auto* cluster : {&fleet.hub, &fleet.sim.cluster("a")})
     cluster->create(secret_with("unrelated", "key", std::string(100'000, 'x')));
   fleet.hub.create(secret_with("s", "key", "used"));
   create(fleet.hub, template_kind, "t", algorithm_using(template_kind, {"s"}));
-  const auto family = nexus::make_family(fleet.options);
-  for (const auto& controller : family.controllers()) {
-    for (const auto* declared : {&controller.spec().access, &controller.spec().hub_access}) {
-      for (const auto& access : *declared) {
-        if (access.kind != kinds::secret && access.kind != kinds::config_map) continue;
-        CHECK((!access.view.selector.empty() || !access.view.projection.empty()));
-      }
-    }
-  }
   fleet.start();
   fleet.sim.settle();
   CHECK(state(get(fleet.hub, template_kind, "t")) == ready);

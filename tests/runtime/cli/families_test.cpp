@@ -1,4 +1,8 @@
 // The families' own flags and commands, as processes.
+#include <random>
+
+#include <fmt/format.h>
+
 #include <troupe/troupe.hpp>
 
 #include "tests/runtime/cli/api.hpp"
@@ -104,6 +108,41 @@ TEST_CASE("ModelMesh asks its first questions of --server too") {
       Words{troupe_program, "run", "modelmesh", "--server", server, "--webhook-bind-address=0"} +
       on(folder.write("kubeconfig", to_yaml(kubeconfig))));
   CHECK(manager.logs("started"));
+}
+
+TEST_CASE("Nexus holds none of the content of Secrets that it does not use", "[real]") {
+  NEEDS_CONTROL_PLANE();
+  const auto& cluster = ControlPlane::shared();
+  cluster.install_crds(succeed(run({troupe_program, "crds", "nexus"})));
+  Api api(cluster.kubeconfig(), cluster.new_namespace());
+  const TempDir shards;
+  shards.write("self.kubeconfig", read_file(cluster.kubeconfig()));
+  api.apply(R"({apiVersion: science.sneaksanddata.com/v1, kind: NexusAlgorithmWorkgroup, metadata: {name: w},
+    spec: {description: d, cluster: self}})");
+  const auto resident_bytes = [&] {
+    const ManagerProcess manager(
+        Words{troupe_program, "run", "nexus", "--namespace", api.ns(), "--shard-config-path", shards.path()} +
+        on(cluster.kubeconfig()));
+    REQUIRE(eventually([&] {
+      return manager.metric(
+                 R"(controller_runtime_reconcile_total{controller="nexusalgorithmworkgroup-copy",result="success"})") >
+             0;
+    }));
+    return manager.metric("process_resident_memory_bytes");
+  };
+
+  const double without = resident_bytes();
+  constexpr int count = 40;
+  constexpr std::size_t bytes = 500'000;
+  std::mt19937 random(1);
+  for (int number = 0; number < count; ++number) {
+    std::string content(bytes, 0);
+    std::ranges::generate(content, [&] { return static_cast<char>(random()); });
+    api.apply(fmt::format(
+        R"({{"apiVersion":"v1","kind":"Secret","metadata":{{"name":"s-{}"}},"data":{{"k":"{}"}}}})", number,
+        base64_encode(content)));
+  }
+  CHECK(resident_bytes() - without < count * bytes / 4.0);
 }
 
 TEST_CASE("An experiment's report is printed in each format") {
