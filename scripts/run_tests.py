@@ -15,7 +15,8 @@ from pathlib import Path
 import sanitize
 from toolbox import ROOT, ToolError, script_main
 
-PROGRAMS_AT_ONCE = 2
+# One more than the cores, since tests on real servers mostly wait.
+PROGRAMS_AT_ONCE = 3
 
 
 @dataclass
