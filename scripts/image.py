@@ -2,9 +2,12 @@
 """Builds the OCI image of deploy/Containerfile from the .deb, with buildah."""
 
 import argparse
+import contextlib
+import json
 import shutil
 import subprocess
 import tempfile
+from datetime import UTC, datetime
 from pathlib import Path
 
 from control_plane import ControlPlane, wait_until
@@ -47,6 +50,36 @@ def bootstrap_base(folder: Path) -> str:
     run(["buildah", "add", "--quiet", container, archive, "/"])
     run(["buildah", "commit", "--quiet", "--rm", container, name])
     return name
+
+
+def label_values(source: str) -> dict[str, str]:
+    """For the Containerfile's arguments."""
+    packages = sorted(PACKAGES.glob("troupe_*.deb"))
+    if len(packages) != 1:
+        raise ToolError(f"{PACKAGES} must hold one .deb, and has {len(packages)}")
+    values = {
+        "VERSION": run(["dpkg-deb", "--field", packages[0], "Version"]).strip(),
+        "CREATED": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        "SOURCE": source,
+    }
+    # The sources may have come without their history.
+    with contextlib.suppress(ToolError):
+        values["REVISION"] = run(["git", "-C", ROOT, "rev-parse", "HEAD"]).strip()
+    return values
+
+
+def check_records(image: str) -> None:
+    """Looks for what a scanner would."""
+    labels = json.loads(run(["buildah", "inspect", "--type=image", image]))["OCIv1"]["config"]["Labels"]
+    if not labels.get("org.opencontainers.image.version"):
+        raise ToolError("the image has no label with its version")
+    container = run(["buildah", "from", "--pull-never", image]).strip()
+    try:
+        # Without root, a container's files can be mounted only in buildah's user namespace.
+        query = 'dpkg-query --admindir="$root/var/lib/dpkg" --show troupe libssl3 libc6'
+        print(run(["buildah", "unshare", f"--mount=root={container}", "sh", "-c", query]), end="")
+    finally:
+        run(["buildah", "rm", container])
 
 
 def check(image: str, folder: Path) -> None:
@@ -97,6 +130,7 @@ def main() -> None:
     base = parser.add_mutually_exclusive_group()
     base.add_argument("--base", metavar="IMAGE", help="a Debian 12 image, in place of debian:12-slim")
     base.add_argument("--bootstrap", action="store_true", help="make the base here, with mmdebstrap")
+    parser.add_argument("--source", default="", metavar="URL", help="the repository, for the image's label")
     parser.add_argument("--check", action="store_true", help="then run it against a real API server")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="troupe-image-") as scratch:
@@ -109,9 +143,11 @@ def main() -> None:
             f"--file={ROOT / 'deploy/Containerfile'}",
         ]
         command += [f"--build-arg=BASE={image}"] if image else []
+        command += [f"--build-arg={name}={value}" for name, value in label_values(options.source).items()]
         if subprocess.run([*command, PACKAGES], check=False).returncode != 0:
             raise ToolError("buildah failed; with no registry in reach, try --bootstrap")
         if options.check:
+            check_records(options.tag)
             check(options.tag, Path(scratch))
 
 
