@@ -80,7 +80,7 @@ install_control_plane() {
 unpack_servers() {
   local folder=$cache/servers
   PATH=$PATH:$folder/usr/bin
-  if command -v prometheus >/dev/null && command -v redis-server >/dev/null; then return; fi
+  if hash prometheus promtool redis-server 2>/dev/null; then return; fi
   command -v dpkg-deb >/dev/null || return 0
   install_packages redis-tools
   echo "Unpacking prometheus in $folder"

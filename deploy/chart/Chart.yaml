@@ -1,5 +1,6 @@
 apiVersion: v2
 name: troupe
-description: Runs any set of Troupe's controller families in one manager
-version: 0.1.0
+description: Runs any set of Troupe's controller families
+type: application
+version: 0.2.0
 appVersion: 0.1.0

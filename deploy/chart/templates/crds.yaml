@@ -1,3 +1,4 @@
+{{- include "troupe.settleValues" . }}
 {{- $held := include "troupe.crds" . | splitList "," }}
 {{- range $path, $_ := .Files.Glob "generated/*/crds/crds.yaml" }}
 {{- range $.Files.Get $path | splitList "\n---\n" | rest }}
@@ -13,6 +14,7 @@
 {{- end }}
 {{- /* Deleting a CRD would delete every object of its kind. */}}
 {{- $_ := set $crd.metadata "annotations" (dict "helm.sh/resource-policy" "keep") }}
+{{- $_ := set $crd.metadata "labels" (include "troupe.labels" (dict "root" $) | fromJson) }}
 ---
 {{ toYaml $crd }}
 {{- end }}

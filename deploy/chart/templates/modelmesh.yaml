@@ -1,59 +1,70 @@
+{{- include "troupe.settleValues" . }}
+{{- $name := include "troupe.name" . }}
 {{- if and (has "modelmesh" .Values.families) .Values.modelmesh.namespaceScope }}
+{{- $owner := printf "%s-mesh-owner" $name }}
+{{- $keep := dict "helm.sh/resource-policy" "keep" }}
+---
 # In namespace scope a Deployment owns the mesh's Service. This one runs nothing, and outlasts the release.
 apiVersion: apps/v1
 kind: Deployment
-metadata:
-  name: {{ .Release.Name }}-mesh-owner
-  namespace: {{ include "troupe.meshNamespace" . | quote }}
-  annotations: {helm.sh/resource-policy: keep}
+metadata: {{ include "troupe.metadata" (dict "root" . "name" $owner "app" "troupe-mesh-owner" "namespace" (include "troupe.meshNamespace" .) "annotations" $keep) }}
 spec:
   replicas: 0
-  selector: {matchLabels: {app.kubernetes.io/name: {{ .Release.Name }}-mesh-owner}}
+  selector: {matchLabels: {app.kubernetes.io/name: {{ $owner }}}}
   template:
-    metadata: {labels: {app.kubernetes.io/name: {{ .Release.Name }}-mesh-owner}}
+    metadata: {labels: {app.kubernetes.io/name: {{ $owner }}}}
     spec:
       securityContext: {runAsNonRoot: true, seccompProfile: {type: RuntimeDefault}}
       containers:
       - name: none
-        image: {{ .Values.image | quote }}
+        image: {{ include "troupe.image" . | quote }}
         securityContext: {allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}
 {{- end }}
-{{- if include "troupe.hasWebhook" . }}
-{{- $name := printf "%s-webhook" .Release.Name }}
-{{- $data := (lookup "v1" "Secret" .Release.Namespace $name).data }}
-{{- if not $data }}
-{{- $host := printf "%s.%s.svc" .Release.Name .Release.Namespace }}
-{{- $authority := genCA $name 3650 }}
-{{- $own := genSignedCert $name nil (list $host) 3650 $authority }}
-{{- $data = dict "ca.crt" (b64enc $authority.Cert) "tls.crt" (b64enc $own.Cert) "tls.key" (b64enc $own.Key) }}
+{{- with $source := include "troupe.certificateSource" . }}
+{{- $certificate := $.Values.webhookCertificate }}
+{{- $annotations := dict }}
+{{- if eq $source "cert-manager" }}
+{{- $metadata := include "troupe.metadata" (dict "root" $ "name" (printf "%s-webhook" $name)) }}
+{{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s-webhook" $.Release.Namespace $name) }}
+{{- if not $certificate.issuerRef }}
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata: {{ $metadata }}
+spec: {selfSigned: {}}
 {{- end }}
 ---
-apiVersion: v1
-kind: Secret
-type: kubernetes.io/tls
-metadata: {name: {{ $name | quote }}}
-data: {{ toJson $data }}
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata: {{ $metadata }}
+spec:
+  secretName: {{ include "troupe.certificateSecret" $ | quote }}
+  dnsNames: [{{ include "troupe.host" $ | quote }}]
+  issuerRef: {{ $certificate.issuerRef | default (dict "name" (printf "%s-webhook" $name)) | toJson }}
+{{- end }}
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
-metadata: {name: {{ .Release.Namespace }}-{{ .Release.Name }}-modelmesh}
+metadata: {{ include "troupe.metadata" (dict "root" $ "name" (printf "%s-modelmesh" (include "troupe.prefix" $)) "namespace" "" "annotations" $annotations) }}
 webhooks:
 - name: servingruntime.modelmesh-webhook-server.default
   admissionReviewVersions: [v1]
   sideEffects: None
   failurePolicy: Fail
   clientConfig:
-    caBundle: {{ get $data "ca.crt" }}
+    {{- if eq $source "secret" }}
+    caBundle: {{ required "webhookCertificate.source is secret, so set its caBundle" $certificate.caBundle | b64enc }}
+    {{- end }}
     service:
-      namespace: {{ .Release.Namespace | quote }}
-      name: {{ .Release.Name | quote }}
+      namespace: {{ $.Release.Namespace | quote }}
+      name: {{ $name | quote }}
       path: /validate-serving-modelmesh-io-v1alpha1-servingruntime
-  {{- if .Values.modelmesh.namespaceScope }}
-  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: {{ include "troupe.meshNamespace" . | quote }}}}
+  {{- if $.Values.modelmesh.namespaceScope }}
+  namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: {{ include "troupe.meshNamespace" $ | quote }}}}
   {{- end }}
   rules:
   - apiGroups: [serving.kserve.io]
     apiVersions: [v1alpha1]
     operations: [CREATE, UPDATE]
-    resources: [servingruntimes{{ if not .Values.modelmesh.namespaceScope }}, clusterservingruntimes{{ end }}]
+    resources: [servingruntimes{{ if not $.Values.modelmesh.namespaceScope }}, clusterservingruntimes{{ end }}]
 {{- end }}

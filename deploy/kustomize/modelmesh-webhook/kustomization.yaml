@@ -1,7 +1,7 @@
-# Needs cert-manager.
+# The manager makes and renews the certificate. For another source, add webhook-cert-manager or webhook-secret.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources: [webhook.yaml]
+resources: [webhook.yaml, roles.yaml]
 patches:
 - patch: |
     apiVersion: apps/v1
@@ -12,5 +12,7 @@ patches:
         spec:
           containers:
           - name: manager
-            volumeMounts: [{name: webhook, mountPath: /tmp/k8s-webhook-server/serving-certs}]
-          volumes: [{name: webhook, secret: {secretName: troupe-webhook}}]
+            env:
+            - {name: WEBHOOK_NAMESPACE, valueFrom: {fieldRef: {fieldPath: metadata.namespace}}}
+            - {name: TROUPE_WEBHOOK_SERVICE, value: $(WEBHOOK_NAMESPACE)/troupe}
+            - {name: TROUPE_WEBHOOK_CONFIGURATIONS, value: troupe-modelmesh}

@@ -1,21 +1,8 @@
-apiVersion: cert-manager.io/v1
-kind: Issuer
-metadata: {name: troupe, namespace: troupe-system}
-spec: {selfSigned: {}}
----
-apiVersion: cert-manager.io/v1
-kind: Certificate
-metadata: {name: troupe-webhook, namespace: troupe-system}
-spec:
-  secretName: troupe-webhook
-  dnsNames: [troupe.troupe-system.svc]
-  issuerRef: {name: troupe}
----
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: troupe-modelmesh
-  annotations: {cert-manager.io/inject-ca-from: troupe-system/troupe-webhook}
+  labels: {app.kubernetes.io/name: troupe, app.kubernetes.io/part-of: troupe}
 webhooks:
 - name: servingruntime.modelmesh-webhook-server.default
   admissionReviewVersions: [v1]

@@ -1,6 +1,7 @@
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources: [../../chart/generated/nexus]
+resources: [roles.yaml]
+components: [../apart]
 patches:
 - patch: |
     apiVersion: apps/v1

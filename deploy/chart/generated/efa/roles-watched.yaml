@@ -51,19 +51,6 @@ rules:
       - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: troupe-efa
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: troupe-efa
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-efa
@@ -78,24 +65,10 @@ rules:
       - patch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-efa
-  namespace: default
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-efa
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-efa
-  namespace: troupe-system
+  namespace: leases
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -112,20 +85,6 @@ rules:
     verbs:
       - get
       - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-efa
-  namespace: troupe-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-efa
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -195,17 +154,3 @@ rules:
       - list
       - patch
       - watch
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-efa
-  namespace: watched
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-efa
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system

@@ -113,23 +113,10 @@ rules:
       - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: troupe-efa
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: troupe-efa
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-efa
-  namespace: troupe-system
+  namespace: leases
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -146,17 +133,3 @@ rules:
     verbs:
       - get
       - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-efa
-  namespace: troupe-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-efa
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system

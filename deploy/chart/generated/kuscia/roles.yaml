@@ -8,14 +8,25 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - secrets
       - serviceaccounts/token
     verbs:
       - create
   - apiGroups:
       - ""
     resources:
+      - serviceaccounts
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+  - apiGroups:
+      - ""
+    resources:
       - pods
       - resourcequotas
+      - services
     verbs:
       - create
       - delete
@@ -27,21 +38,12 @@ rules:
       - ""
     resources:
       - configmaps
-      - services
     verbs:
       - create
       - delete
       - get
       - list
       - watch
-  - apiGroups:
-      - ""
-    resources:
-      - serviceaccounts
-    verbs:
-      - create
-      - get
-      - list
   - apiGroups:
       - ""
     resources:
@@ -112,6 +114,18 @@ rules:
   - apiGroups:
       - kuscia.secretflow
     resources:
+      - clusterdomainroutes
+    verbs:
+      - create
+      - delete
+      - get
+      - list
+      - patch
+      - update
+      - watch
+  - apiGroups:
+      - kuscia.secretflow
+    resources:
       - domaindatagrants
       - domaindatas
       - domainroutes
@@ -142,16 +156,6 @@ rules:
       - get
       - list
       - patch
-      - watch
-  - apiGroups:
-      - kuscia.secretflow
-    resources:
-      - clusterdomainroutes
-    verbs:
-      - create
-      - get
-      - list
-      - update
       - watch
   - apiGroups:
       - kuscia.secretflow
@@ -218,6 +222,7 @@ rules:
     verbs:
       - bind
       - create
+      - delete
       - escalate
       - get
       - list
@@ -230,21 +235,9 @@ rules:
       - rolebindings
     verbs:
       - create
+      - delete
       - get
       - list
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: troupe-kuscia
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: troupe-kuscia
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -281,24 +274,10 @@ rules:
       - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-kuscia
-  namespace: cross-domain
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-kuscia
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-kuscia
-  namespace: troupe-system
+  namespace: leases
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -315,17 +294,3 @@ rules:
     verbs:
       - get
       - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-kuscia
-  namespace: troupe-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-kuscia
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system

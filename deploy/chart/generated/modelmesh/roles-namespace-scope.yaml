@@ -4,6 +4,28 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-modelmesh
+  namespace: leases
+rules:
+  - apiGroups:
+      - coordination.k8s.io
+    resources:
+      - leases
+    verbs:
+      - create
+  - apiGroups:
+      - coordination.k8s.io
+    resourceNames:
+      - modelmesh-controller-leader-lock
+    resources:
+      - leases
+    verbs:
+      - get
+      - update
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: troupe-modelmesh
   namespace: mesh-home
 rules:
   - apiGroups:
@@ -104,53 +126,3 @@ rules:
       - servingruntimes/finalizers
     verbs:
       - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-modelmesh
-  namespace: mesh-home
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-modelmesh
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: troupe-modelmesh
-  namespace: troupe-system
-rules:
-  - apiGroups:
-      - coordination.k8s.io
-    resources:
-      - leases
-    verbs:
-      - create
-  - apiGroups:
-      - coordination.k8s.io
-    resourceNames:
-      - modelmesh-controller-leader-lock
-    resources:
-      - leases
-    verbs:
-      - get
-      - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-modelmesh
-  namespace: troupe-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-modelmesh
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system

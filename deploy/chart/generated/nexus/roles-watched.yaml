@@ -4,7 +4,7 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-nexus
-  namespace: troupe-system
+  namespace: cluster-api-secrets
 rules:
   - apiGroups:
       - ""
@@ -14,6 +14,13 @@ rules:
       - get
       - list
       - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: troupe-nexus
+  namespace: leases
+rules:
   - apiGroups:
       - coordination.k8s.io
     resources:
@@ -31,18 +38,19 @@ rules:
       - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
+kind: Role
 metadata:
   name: troupe-nexus
-  namespace: troupe-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-nexus
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
+  namespace: shard-secrets
+rules:
+  - apiGroups:
+      - ""
+    resources:
+      - secrets
+    verbs:
+      - get
+      - list
+      - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -60,22 +68,24 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - namespaces
-    verbs:
-      - get
-  - apiGroups:
-      - ""
-    resources:
       - configmaps
       - secrets
     verbs:
+      - delete
       - get
       - list
       - update
       - watch
   - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+  - apiGroups:
       - science.sneaksanddata.com
     resources:
+      - algorithms
       - machinelearningalgorithms
       - nexusalgorithmtemplates
       - nexusalgorithmworkgroups
@@ -86,23 +96,10 @@ rules:
   - apiGroups:
       - science.sneaksanddata.com
     resources:
+      - algorithms/status
       - machinelearningalgorithms/status
       - nexusalgorithmtemplates/status
       - nexusalgorithmworkgroups/status
     verbs:
       - patch
       - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-nexus
-  namespace: watched
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-nexus
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system

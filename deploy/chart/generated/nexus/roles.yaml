@@ -15,22 +15,24 @@ rules:
   - apiGroups:
       - ""
     resources:
-      - namespaces
-    verbs:
-      - get
-  - apiGroups:
-      - ""
-    resources:
       - configmaps
       - secrets
     verbs:
+      - delete
       - get
       - list
       - update
       - watch
   - apiGroups:
+      - ""
+    resources:
+      - namespaces
+    verbs:
+      - get
+  - apiGroups:
       - science.sneaksanddata.com
     resources:
+      - algorithms
       - machinelearningalgorithms
       - nexusalgorithmtemplates
       - nexusalgorithmworkgroups
@@ -41,6 +43,7 @@ rules:
   - apiGroups:
       - science.sneaksanddata.com
     resources:
+      - algorithms/status
       - machinelearningalgorithms/status
       - nexusalgorithmtemplates/status
       - nexusalgorithmworkgroups/status
@@ -49,23 +52,10 @@ rules:
       - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: troupe-nexus
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: troupe-nexus
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-nexus
-  namespace: troupe-system
+  namespace: leases
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -82,17 +72,3 @@ rules:
     verbs:
       - get
       - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-nexus
-  namespace: troupe-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-nexus
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system

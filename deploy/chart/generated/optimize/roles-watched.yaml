@@ -15,23 +15,10 @@ rules:
       - watch
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: troupe-optimize
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: troupe-optimize
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-optimize
-  namespace: troupe-system
+  namespace: leases
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -50,20 +37,6 @@ rules:
       - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-optimize
-  namespace: troupe-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-optimize
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-optimize
@@ -78,6 +51,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - update
       - watch
   - apiGroups:
@@ -90,21 +64,58 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - persistentvolumeclaims
+      - services
+    verbs:
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - ""
+    resources:
       - pods
     verbs:
       - get
       - list
       - watch
   - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+      - replicasets
+      - statefulsets
+    verbs:
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - autoscaling
+    resources:
+      - horizontalpodautoscalers
+    verbs:
+      - get
+      - list
+      - patch
+  - apiGroups:
       - batch
     resources:
       - jobs
     verbs:
       - create
+      - delete
       - get
       - list
       - patch
       - watch
+  - apiGroups:
+      - batch
+    resources:
+      - cronjobs
+    verbs:
+      - get
+      - list
+      - patch
   - apiGroups:
       - events.k8s.io
     resources:
@@ -141,17 +152,3 @@ rules:
       - trials/finalizers
     verbs:
       - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-optimize
-  namespace: watched
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-optimize
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system

@@ -14,6 +14,7 @@ rules:
       - delete
       - get
       - list
+      - patch
       - update
       - watch
   - apiGroups:
@@ -26,6 +27,15 @@ rules:
   - apiGroups:
       - ""
     resources:
+      - persistentvolumeclaims
+      - services
+    verbs:
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - ""
+    resources:
       - namespaces
       - pods
     verbs:
@@ -33,15 +43,43 @@ rules:
       - list
       - watch
   - apiGroups:
+      - apps
+    resources:
+      - daemonsets
+      - deployments
+      - replicasets
+      - statefulsets
+    verbs:
+      - get
+      - list
+      - patch
+  - apiGroups:
+      - autoscaling
+    resources:
+      - horizontalpodautoscalers
+    verbs:
+      - get
+      - list
+      - patch
+  - apiGroups:
       - batch
     resources:
       - jobs
     verbs:
       - create
+      - delete
       - get
       - list
       - patch
       - watch
+  - apiGroups:
+      - batch
+    resources:
+      - cronjobs
+    verbs:
+      - get
+      - list
+      - patch
   - apiGroups:
       - events.k8s.io
     resources:
@@ -80,23 +118,10 @@ rules:
       - update
 ---
 apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata:
-  name: troupe-optimize
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: ClusterRole
-  name: troupe-optimize
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system
----
-apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: troupe-optimize
-  namespace: troupe-system
+  namespace: leases
 rules:
   - apiGroups:
       - coordination.k8s.io
@@ -113,17 +138,3 @@ rules:
     verbs:
       - get
       - update
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  name: troupe-optimize
-  namespace: troupe-system
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: troupe-optimize
-subjects:
-  - kind: ServiceAccount
-    name: troupe
-    namespace: troupe-system

@@ -1,2 +1,0 @@
-# Written by ./dev manifests.
-resources: [roles.yaml]

@@ -1,0 +1,1 @@
+varReference: [{kind: Certificate, group: cert-manager.io, path: spec/dnsNames}]
