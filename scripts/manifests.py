@@ -16,6 +16,7 @@ HOME = "troupe-system"
 # The chart puts real namespaces in place of those that these flags and variables name.
 CHART_FLAGS = {
     "nexus": ["--shard-secrets=shard-secrets", "--cluster-api-secrets=cluster-api-secrets"],
+    "efa": ["--operator-namespace=watched"],
     "kuscia": ["--lease-namespace=leases"],
 }
 KUSTOMIZE_FLAGS = {"nexus": [f"--shard-secrets={HOME}"], "kuscia": ["--lease-namespace=kube-system"]}

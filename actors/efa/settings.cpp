@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include <troupe/actors/efa/efa.hpp>
 #include <troupe/actors/efa/settings.hpp>
 #include <troupe/runtime/setting_checks.hpp>
@@ -64,8 +66,15 @@ Options Configuration::resolve() const {
 }
 
 void add_to(Program& program) {
-  program.add([configuration = std::make_shared<Configuration>(program.settings())] {
-    return make_family(configuration->resolve());
+  program.add([&program, configuration = std::make_shared<Configuration>(program.settings())] {
+    const auto options = configuration->resolve();
+    auto family = make_family(options);
+    // Its plugins are there, whichever namespaces the process watches.
+    auto& watched = family.options().namespaces = program.options().watch_namespaces;
+    std::erase(watched, "");
+    if (!watched.empty() && std::ranges::count(watched, options.operator_namespace) == 0)
+      watched.push_back(options.operator_namespace);
+    return family;
   });
 }
 

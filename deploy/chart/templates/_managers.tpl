@@ -90,13 +90,7 @@ runs apart, and gets neither their rights nor their credentials. */}}
   "wait-for-crds" true
   "metrics-bind-address" ":8080"
   "health-probe-bind-address" ":8081" }}
-{{- with $watched := $values.watchNamespaces }}
-{{- /* EFA must see its plugins. Other families would take that for leave to serve their namespace. */}}
-{{- if eq (join "," $.families) "efa" }}
-{{- $watched = append . (dig "efa" "operator-namespace" "" $values.config | default $home) | uniq }}
-{{- end }}
-{{- $_ := set $config "watch-namespaces" $watched }}
-{{- end }}
+{{- with $values.watchNamespaces }}{{ $_ := set $config "watch-namespaces" . }}{{ end }}
 {{- if $values.metrics.secure }}
 {{- $_ := set $config "metrics-secure" true }}
 {{- if $values.metrics.secretName }}{{ $_ := set $config "metrics-cert-dir" "/etc/troupe-metrics" }}{{ end }}

@@ -26,6 +26,14 @@ const std::string demo_script = SCRIPTS_FOLDER "/demo.py";
 
 std::filesystem::path source_folder() { return std::filesystem::path(SCRIPTS_FOLDER).parent_path(); }
 
+void script_passes(const std::string& path) {
+  const Process process({"python3", "-B", source_folder() / "tests" / path},
+                        {.environment = {{"TROUPE", troupe_program}}});
+  const auto status = process.wait(10min);
+  INFO(process.output() << process.errors());
+  CHECK(status == 0);
+}
+
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;

@@ -30,6 +30,8 @@ Words on(const std::filesystem::path& kubeconfig);
 
 /// Its output. Ends the test unless its status is 0.
 std::string succeed(const Finished& finished);
+/// Fails the test unless the Python script, at that path in tests/, passes on the built program.
+void script_passes(const std::string& path);
 /// The text of a kubeconfig for that ServiceAccount.
 std::string kubeconfig_as(const ControlPlane& cluster, const std::string& ns, const std::string& account);
 

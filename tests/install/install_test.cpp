@@ -1,18 +1,10 @@
-// What deploy/ is made from, and the scripts in tests/install.
+// What deploy/ is made from, and the scripts in this folder.
 #include <troupe/troupe.hpp>
 
 #include "tests/runtime/cli/programs.hpp"
 
 namespace troupe::test {
 namespace {
-
-void passes(const std::string& script) {
-  const Process process({"python3", "-B", source_folder() / "tests/install" / script},
-                        {.environment = {{"TROUPE", troupe_program}}});
-  const auto status = process.wait(10min);
-  INFO(process.output() << process.errors());
-  CHECK(status == 0);
-}
 
 /// The paths of the objects in a schema that would lose a field that it does not name.
 Words pruning_parts(const Json& schema, const std::string& path = "") {
@@ -42,21 +34,23 @@ TEST_CASE("The committed CRDs and roles are those that the program prints") {
   succeed(run({"python3", source_folder() / "scripts/manifests.py", "--check", "--program", troupe_program}));
 }
 
-TEST_CASE("The image records the package of each library that it holds") { passes("image_records.py"); }
+TEST_CASE("The image records the package of each library that it holds") {
+  script_passes("install/image_records.py");
+}
 
 TEST_CASE("The chart and the kustomization render what their values and components say", "[real]") {
   NEEDS_CONTROL_PLANE();  // For its kubectl.
-  passes("rendering.py");
+  script_passes("install/rendering.py");
 }
 
 TEST_CASE("The alerts fire when they should, and they and the dashboard name only served metrics", "[real]") {
   NEEDS_CONTROL_PLANE();
-  passes("monitoring.py");
+  script_passes("install/monitoring.py");
 }
 
 TEST_CASE("The documented installs work word for word, and an upgrade loses nothing", "[real]") {
   NEEDS_CONTROL_PLANE();
-  passes("real.py");
+  script_passes("install/real.py");
 }
 
 }  // namespace
