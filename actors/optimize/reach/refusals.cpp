@@ -35,14 +35,16 @@ Task<bool> Refusals::judge(Target target) {
 }
 
 Task<bool> Refusals::judge(std::span<const Target> targets, std::string partner) {
+  const bool acts_as_partner =
+      partner == ctx_.key().ns || home_of(ctx_, partner) == home_of(ctx_, ctx_.key().ns);
   bool allowed = true;
   for (const auto& target : targets) {
     if (!co_await judge(target)) allowed = false;
     const auto& ns = target.key.ns;
     const bool is_watched = co_await ctx_.reaches(ns, ns);
-    if (partner == ctx_.key().ns || !is_watched || co_await ctx_.reaches(partner, ns)) continue;
+    if (acts_as_partner || !is_watched || co_await ctx_.reaches(partner, ns)) continue;
     add(fmt::format("refused to use {} {}: {}", target.kind.name, target.key.str(),
-                    not_accepted(ns, partner)));
+                    not_accepted(ctx_, ns, partner)));
     allowed = false;
   }
   co_return allowed;

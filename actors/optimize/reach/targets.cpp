@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include <troupe/actors/optimize/passes.hpp>
 #include <troupe/actors/optimize/reach/targets.hpp>
@@ -52,8 +53,13 @@ void add_checks(TargetList& list, const Trial& trial) {
 void add_metrics(TargetList& list, const Experiment& experiment, const Trial& trial) {
   const auto& values = trial.spec.values;
   for (const auto& metric : experiment.spec.metrics) {
-    const auto value = std::ranges::find(values, metric.name, &MetricValue::name);
-    if (!reads_cluster(metric) || (value != values.end() && value->attempts_remaining <= 0)) continue;
+    // A hand-written list may name it more than once.
+    auto its_values =
+        values | std::views::filter([&](const auto& value) { return value.name == metric.name; });
+    const bool is_due = its_values.empty() || std::ranges::any_of(its_values, [](const auto& value) {
+                          return value.attempts_remaining > 0;
+                        });
+    if (!reads_cluster(metric) || !is_due) continue;
     if (const auto reference = metric_reference(metric.target, trial)) list.add(*reference);
   }
 }

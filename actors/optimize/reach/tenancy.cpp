@@ -20,9 +20,14 @@ bool names_namespace(Context& ctx, const Object& experiment, const std::string& 
   return selector && space && selector->matches(space->metadata()["labels"]);
 }
 
-std::string not_accepted(std::string_view host, std::string_view guest) {
+std::string home_of(Context& ctx, const std::string& ns) {
+  const auto space = ctx.get(kinds::namespace_, ns).value_or(Object());
+  return std::string(space.label(labels::made_for).value_or(ns));
+}
+
+std::string not_accepted(Context& ctx, std::string_view host, const std::string& guest) {
   return fmt::format("the namespace {0} has not accepted {1}: its owner can give it the label {2}{1}=true",
-                     host, guest, labels::accept_prefix);
+                     host, home_of(ctx, guest), labels::accept_prefix);
 }
 
 Task<bool> may_have_trials_in(Context& ctx, Object experiment, std::string ns) {
@@ -43,11 +48,11 @@ Task<std::string> why_cut_off(Context& ctx, const Trial& trial) {
   const auto& ns = trial.metadata.ns;
   if (key.ns == ns) co_return "";
   const auto refusal = "refused to run a trial of the Experiment " + key.str() + ": ";
-  if (!co_await ctx.reaches(key.ns, ns)) co_return refusal + not_accepted(ns, key.ns);
+  if (!co_await ctx.reaches(key.ns, ns)) co_return refusal + not_accepted(ctx, ns, key.ns);
   const auto experiment = co_await cached_experiment_of(ctx, trial);
   if (!experiment || co_await may_have_trials_in(ctx, *experiment, ns)) co_return "";
   co_return fmt::format("{}it does not place its trials in {}, and {}", refusal, ns,
-                        not_accepted(key.ns, ns));
+                        not_accepted(ctx, key.ns, ns));
 }
 
 }  // namespace troupe::optimize

@@ -7,8 +7,11 @@
 
 namespace troupe::optimize {
 
+/// The namespace that `ns` acts as: its maker, or else itself.
+std::string home_of(Context& ctx, const std::string& ns);
+
 /// In the core's words, which name the label.
-std::string not_accepted(std::string_view host, std::string_view guest);
+std::string not_accepted(Context& ctx, std::string_view host, const std::string& guest);
 
 /// In its template or selector, or it did so when the trials that it still has there were made.
 bool names_namespace(Context& ctx, const Object& experiment, const std::string& ns);

@@ -3,6 +3,7 @@
 
 #include <troupe/actors/optimize/outside.hpp>
 #include <troupe/actors/optimize/server/hosted_record.hpp>
+#include <troupe/actors/optimize/server/new_trial.hpp>
 #include <troupe/k8s/http/links.hpp>
 
 namespace troupe::optimize {
@@ -11,6 +12,8 @@ namespace {
 struct RecordMemory {
   bool is_ours = false;
   std::string self;
+  std::string trials;
+  std::string next_trial;
   std::set<std::string> handed_out;
 };
 
@@ -28,17 +31,23 @@ std::string_view target_of(std::string_view url) {
   return url.substr(std::min(url.find_first_of("/?#", url.find("://") + 3), url.size()));
 }
 
-/// Only plain segments may follow, since a server might read any other as a way out.
-bool lies_within(std::string_view url, std::string_view root) {
-  auto above = target_of(root);
-  while (above.ends_with('/')) above.remove_suffix(1);
-  if (above.empty() || !target_of(url).starts_with(above)) return false;
-  const auto rest = target_of(url).substr(above.size());
+/// How many segments `url` lies below `root`; 0 if it does not. Only plain ones count, since a server might
+/// read any other as a way out.
+std::ptrdiff_t depth_below(std::string_view url, std::string_view root) {
+  const auto without_last_slash = [](std::string_view path) {
+    return path.substr(0, path.find_last_not_of('/') + 1);
+  };
+  const auto above = without_last_slash(target_of(root));
+  const auto path = without_last_slash(target_of(url));
+  if (above.empty() || !path.starts_with(above)) return 0;
+  const auto rest = path.substr(above.size());
   const auto is_plain = [](unsigned char letter) {
     return std::isalnum(letter) != 0 || std::string_view("/-_.").contains(static_cast<char>(letter));
   };
-  return (rest.empty() || rest.starts_with('/')) && !rest.contains("..") &&
-         std::ranges::all_of(rest, is_plain);
+  if (!rest.starts_with('/') || rest.contains("/.") || rest.contains("//") ||
+      !std::ranges::all_of(rest, is_plain))
+    return 0;
+  return std::ranges::count(rest, '/');
 }
 
 }  // namespace
@@ -97,21 +106,37 @@ Task<bool> HostedRecord::is_ours() {
   co_return true;
 }
 
-Task<bool> HostedRecord::covers(std::string url) {
+Task<bool> HostedRecord::covers_next_trial(std::string url) {
   if (!api_.may_call(url) || !co_await is_ours()) co_return false;
   const auto& memory = ctx_.state<RecordMemory>();
-  co_return lies_within(url, url_) || (api_.may_call(memory.self) && lies_within(url, memory.self)) ||
-      memory.handed_out.contains(url);
+  co_return url == memory.next_trial || depth_below(url, url_) > 0 || depth_below(url, memory.self) > 0;
 }
+
+Task<bool> HostedRecord::covers_trial(std::string url) {
+  if (!api_.may_call(url) || !co_await is_ours()) co_return false;
+  const auto& memory = ctx_.state<RecordMemory>();
+  // Just below the record are its collections, such as `trials`.
+  const int least = trial_number(url) ? 1 : 2;
+  co_return memory.handed_out.contains(url) || depth_below(url, memory.trials) == 1 ||
+      depth_below(url, url_) >= least || depth_below(url, memory.self) >= least;
+}
+
+bool HostedRecord::has_links() const { return !ctx_.state<RecordMemory>().trials.empty(); }
 
 void HostedRecord::learn(const HttpResponse& response) {
   auto& memory = ctx_.state<RecordMemory>();
   memory.is_ours = true;
-  if (auto self = self_link(response, url_); !self.empty()) memory.self = std::move(self);
-  handed_out(next_trial_link(response, url_));
+  const auto keep = [&](std::string& kept, std::string link) {
+    if (api_.may_call(link)) kept = std::move(link);
+  };
+  keep(memory.self, self_link(response, url_));
+  keep(memory.trials, trials_link(response, url_));
+  keep(memory.next_trial, next_trial_link(response, url_));
 }
 
-void HostedRecord::handed_out(const std::string& url) { ctx_.state<RecordMemory>().handed_out.insert(url); }
+void HostedRecord::handed_out(const std::string& report_url) {
+  ctx_.state<RecordMemory>().handed_out.insert(report_url);
+}
 
 void HostedRecord::doubt() { ctx_.state<RecordMemory>().is_ours = false; }
 

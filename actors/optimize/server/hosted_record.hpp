@@ -27,12 +27,18 @@ class HostedRecord {
   const std::string& url() const { return url_; }
   /// False if it is another namespace's. Throws Error if the API cannot tell yet.
   Task<bool> is_ours();
-  /// It is ours, and `url` lies within it or was handed out for it.
-  Task<bool> covers(std::string url);
+  /// It is ours, and `url` lies within it or is its link for the next trial.
+  Task<bool> covers_next_trial(std::string url);
+  /// It is ours, and `url` is one of its trials. Another namespace may host a Trial and edit its URL, so the
+  /// record itself and its collections do not count.
+  Task<bool> covers_trial(std::string url);
+
+  /// The API has told this process where the record's trials are.
+  bool has_links() const;
 
   /// Takes the API's reply to reading or registering a record that is ours.
   void learn(const HttpResponse& response);
-  void handed_out(const std::string& url);
+  void handed_out(const std::string& report_url);
   /// Makes the next question go to the API.
   void doubt();
 

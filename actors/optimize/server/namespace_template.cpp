@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <troupe/actors/optimize/reach/tenancy.hpp>
 #include <troupe/actors/optimize/server/namespace_template.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 
@@ -21,9 +22,10 @@ StringMap labels_of_home(Context& ctx, const Experiment& experiment) {
   return decode<StringMap>(home->metadata()["labels"]);
 }
 
-/// By convention a key with a prefix is some system's. Meshes and webhooks also read a few that have none.
+/// By convention a key with a prefix is some system's, unless it is one of Kubernetes' recommended labels.
+/// Meshes and webhooks also read a few that have none.
 bool is_a_switch(std::string_view key, std::string_view value) {
-  if (key.contains('/')) return !key.starts_with("stormforge.io/");
+  if (key.contains('/')) return !key.starts_with("stormforge.io/") && !key.starts_with("app.kubernetes.io/");
   const auto mentions = [name = to_lower(key)](std::string_view word) { return name.contains(word); };
   return std::ranges::any_of(Words{"inject", "enable", "disable", "ignore", "skip", "exempt", "exclude",
                                    "privileged", "admission", "webhook", "runlevel", "control-plane"},
@@ -31,13 +33,20 @@ bool is_a_switch(std::string_view key, std::string_view value) {
          is_one_of(to_lower(value), {"enabled", "disabled", "ignore", "privileged"});
 }
 
-/// Policies select namespaces by labels such as `team: billing`.
+/// Policies select namespaces by labels such as `team: billing`. One that an accepting namespace has gives
+/// nothing that a trial there would not get.
 bool marks_others(Context& ctx, const std::string& key, const std::string& value,
                   const Experiment& experiment) {
   if (key.starts_with("stormforge.io/")) return false;
-  return std::ranges::any_of(ctx.list(kinds::namespace_, {.ns = ""}), [&](const Object& other) {
-    return other.label(key) == value && !other.label(labels::made_for) &&
-           other.label(labels::accept_prefix + experiment.metadata.ns) != "true";
+  auto bearers = ctx.list(kinds::namespace_, {.ns = ""});
+  // Those that the original made from a template have only the role.
+  std::erase_if(bearers, [&](const Object& other) {
+    return other.label(key) != value || other.label(labels::made_for) ||
+           other.label(labels::role) == roles::setup;
+  });
+  const auto home = home_of(ctx, experiment.metadata.ns);
+  return !bearers.empty() && std::ranges::none_of(bearers, [&](const Object& other) {
+    return other.name() == home || other.label(labels::accept_prefix + home) == "true";
   });
 }
 

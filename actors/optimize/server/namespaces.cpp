@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include <troupe/actors/optimize/passes.hpp>
+#include <troupe/actors/optimize/reach/tenancy.hpp>
 #include <troupe/actors/optimize/server/namespace_template.hpp>
 #include <troupe/actors/optimize/server/namespaces.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
@@ -11,8 +12,7 @@ namespace {
 
 /// Only the core's label says so: anyone may give an experiment the name that the others hold.
 bool was_made_for(Context& ctx, const Object& space, const Experiment& experiment) {
-  const auto home = ctx.get(kinds::namespace_, experiment.metadata.ns).value_or(Object());
-  return space.label(labels::made_for) == home.label(labels::made_for).value_or(experiment.metadata.ns) &&
+  return space.label(labels::made_for) == home_of(ctx, experiment.metadata.ns) &&
          space.label(labels::role) == roles::setup &&
          space.label(labels::experiment) == experiment.metadata.name;
 }

@@ -18,6 +18,7 @@ constexpr const char* name_is_taken =
 /// What the server would not tell us twice, or should not be told twice.
 struct RemoteMemory {
   bool baseline_queued = false;
+  bool has_put_record = false;
   std::optional<Suggestion> undelivered;
   std::optional<Instant> ask_again_at;
 };
@@ -50,12 +51,9 @@ class RemoteSuggester final : public Suggester {
     record_.doubt();
     if (!co_await record_.is_ours()) co_return Registration{.refusal = name_is_taken};
     const auto& url = record_.url();
-    auto body = wire::experiment_body(experiment_);
-    body["labels"][record_namespace_label] = experiment_.metadata.ns;
-    const auto response = co_await api_.call("PUT", url, to_text(body));
+    const auto response = co_await put_record();
     if (has_status(response, {400, 409, 422}))
       co_return Registration{.refusal = api_.unexpected("creating the experiment", response).what()};
-    if (!has_status(response, {200, 201})) throw api_.unexpected("creating the experiment", response);
 
     const auto record = json_body(response);
     wire::check_same_definition(experiment_, record.view());
@@ -84,7 +82,8 @@ class RemoteSuggester final : public Suggester {
   Task<NextTrial> next(std::string ns) override {
     const auto url = annotation(annotations::next_trial_url);
     if (!co_await record_.is_ours()) throw Error(name_is_taken);
-    if (!co_await record_.covers(url))
+    if (!co_await record_.covers_next_trial(url)) co_await recall_links(url);
+    if (!co_await record_.covers_next_trial(url))
       throw Error(
           "a next-trial-url that is not this experiment's at the configured Experiments API is not called");
     const auto response = co_await api_.call("POST", url);
@@ -132,11 +131,33 @@ class RemoteSuggester final : public Suggester {
  private:
   std::string annotation(const char* key) const { return value_of(experiment_.metadata.annotations, key); }
 
+  /// Throws Error unless the API takes it or refuses it for good.
+  Task<HttpResponse> put_record() {
+    auto body = wire::experiment_body(experiment_);
+    body["labels"][record_namespace_label] = experiment_.metadata.ns;
+    auto response = co_await api_.call("PUT", record_.url(), to_text(body));
+    if (!has_status(response, {200, 201, 400, 409, 422}))
+      throw api_.unexpected("creating the experiment", response);
+    memory_.has_put_record = true;
+    co_return response;
+  }
+
+  /// For a URL that is not known as the record's. Links may lie anywhere, and an API need give them only in
+  /// its reply to a PUT, which an earlier process had.
+  Task<> recall_links(std::string url) {
+    if (memory_.has_put_record || record_.has_links() || !api_.may_call(url) || !co_await record_.is_ours())
+      co_return;
+    const auto response = co_await put_record();
+    if (response.status / 100 == 2) record_.learn(response);
+  }
+
   /// Empty if there is none that may be called. Either way the trial exists, or never will.
   Task<std::string> report_url(const Trial& trial) {
     auto url = value_of(trial.metadata.annotations, annotations::report_trial_url);
     if (memory_.undelivered && memory_.undelivered->report_url == url) memory_.undelivered.reset();
-    if (url.empty() || co_await record_.covers(url)) co_return url;
+    if (url.empty() || co_await record_.covers_trial(url)) co_return url;
+    co_await recall_links(url);
+    if (co_await record_.covers_trial(url)) co_return url;
     warn(ctx_, experiment_.metadata.origin, "NotReported",
          "the report URL of " + trial.metadata.name +
              " is not this experiment's at the configured Experiments API");

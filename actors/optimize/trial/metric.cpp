@@ -6,6 +6,7 @@
 #include <troupe/actors/optimize/kinds/numbers.hpp>
 #include <troupe/actors/optimize/passes.hpp>
 #include <troupe/actors/optimize/reach/targets.hpp>
+#include <troupe/actors/optimize/reach/tenancy.hpp>
 #include <troupe/actors/optimize/reconcilers.hpp>
 #include <troupe/actors/optimize/template/template.hpp>
 #include <troupe/actors/optimize/trial/metric_sources.hpp>
@@ -25,6 +26,10 @@ Task<FetchedTarget> fetch_metric_target(Context& ctx, const MetricTarget& target
   const auto named = metric_reference(target, trial);
   if (!named) co_return FetchedTarget();
   const auto& reference = *named;
+  // The Experiment may have changed since it was judged, and the core judges only for the trial's namespace.
+  if (const auto author = experiment_key(trial).ns;
+      author != trial.metadata.ns && !co_await ctx.reaches(author, reference.ns))
+    throw Error(ErrorKind::out_of_reach, not_accepted(ctx, reference.ns, author));
   const auto objects = co_await fetch_targets(
       ctx, reference, LabelSelector{target.match_labels, target.match_expressions}.compiled());
   if (!reference.name.empty()) {

@@ -26,6 +26,17 @@ bool is_at_rest(Context& ctx, const Trial& trial) {
   return experiment_key(trial).ns == trial.metadata.ns || running_jobs(ctx).empty();
 }
 
+/// A namespace that the cache has yet to show, or shows with old labels, has revoked nothing.
+Task<bool> is_revocation_certain(Context& ctx, const Trial& trial) {
+  const auto experiment = co_await cached_experiment_of(ctx, trial);
+  if (experiment && !ctx.get(kinds::namespace_, std::string(experiment->ns()))) co_return false;
+  const auto seen = ctx.get(kinds::namespace_, trial.metadata.ns);
+  if (!seen) co_return false;
+  const auto live = co_await ctx.fetch(kinds::namespace_, trial.metadata.ns);
+  co_return live&& decode<StringMap>(live->metadata()["labels"]) ==
+      decode<StringMap>(seen->metadata()["labels"]);
+}
+
 /// Says whether it changed the trial.
 Task<bool> withdraw(Context& ctx, Trial& trial) {
   const auto jobs = running_jobs(ctx);
@@ -56,6 +67,8 @@ Task<Outcome> reconcile_reach(Context& ctx) {
   Refusals refusals(ctx);
   if (!is_at_rest(ctx, *trial)) {
     if (auto why = co_await why_cut_off(ctx, *trial); !why.empty()) {
+      const bool has_something_to_lose = is_deleting(trial->metadata) || !running_jobs(ctx).empty();
+      if (has_something_to_lose && !co_await is_revocation_certain(ctx, *trial)) co_return after(5s);
       refusals.add(std::move(why));
       if (co_await withdraw(ctx, *trial)) changed = true;
     } else {

@@ -35,6 +35,7 @@ SIMULATED_SCENARIO("A template that would lift a limit or opt into something mak
       {with_metadata("{labels: {troupe.internal/made-for: billing}}"), "made-for"},
       {with_metadata("{labels: {modelmesh-enabled: 'true'}}"), "modelmesh-enabled"},
       {with_metadata("{labels: {team: billing}}"), "team"},
+      {with_metadata("{labels: {app.kubernetes.io/part-of: billing}}"), "part-of"},
       {with_metadata("{annotations: {scheduler.alpha.kubernetes.io/node-selector: ''}}"), "node-selector"},
       {with_setup("setupDefaultClusterRole: cluster-admin"), "--allow-targets"},
       {with_rule("rbac.authorization.k8s.io", "rolebindings", "create"), "setupDefaultRules[0]"},
@@ -44,12 +45,25 @@ SIMULATED_SCENARIO("A template that would lift a limit or opt into something mak
   INFO(spec);
   scenario.watch_all_namespaces();
   Lab lab(scenario);
-  lab.add_namespace("billing", {{"team", "billing"}});
+  lab.add_namespace("billing", {{"team", "billing"}, {"app.kubernetes.io/part-of", "billing"}});
   lab.add_experiment("spec: {" + spec + "}");
   scenario.let_pass(1min);
   CHECK(lab.experiment().status.phase == "Blocked");
   CHECK_THAT(lab.warnings(), Contains("OutOfReach") && Contains(cause));
   CHECK(made_namespaces(lab).empty());
+}
+
+SIMULATED_SCENARIO("A template may set ordinary labels that give its author nothing new") {
+  const std::string label = GENERATE("app: x", "app.kubernetes.io/name: shop", "pool: p", "team: a");
+  INFO(label);
+  scenario.watch_all_namespaces();
+  Lab lab(scenario);
+  for (const auto* ns : {"accepting", "aloof"}) lab.add_namespace(ns, {{"pool", "p"}});
+  lab.set_accepted("accepting", "scenario", true);
+  lab.add_namespace("made-by-the-original", {{"team", "a"}, {"stormforge.io/trial-role", "trialSetup"}});
+  lab.add_experiment("spec: {" + with_metadata("{labels: {" + label + "}}") + "}");
+  EVENTUALLY(lab.cluster.list(kinds::job, "").size() == 1);
+  CHECK(made_namespaces(lab).size() == 1);
 }
 
 SIMULATED_SCENARIO("A new namespace has its maker's Pod Security, and what an administrator has allowed") {

@@ -1,6 +1,7 @@
 // An author gets no further than their own namespace and those that accept it.
 #include <troupe/k8s/auth/kubeconfig.hpp>
 #include <troupe/k8s/auth/live_network.hpp>
+#include <troupe/testing.hpp>
 
 #include "tests/actors/optimize/lab.hpp"
 #include "tests/support/scenario/real.hpp"
@@ -263,6 +264,68 @@ SIMULATED_SCENARIO("An experiment gains nothing from what accepts only its trial
   CHECK_FALSE(is_patched(lab, "far"));
   lab.set_accepted("far", "scenario", true);
   EVENTUALLY(is_patched(lab, "far"));
+}
+
+SIMULATED_SCENARIO("A value that is listed twice does not hide its metric's target from the judgement") {
+  scenario.watch_all_namespaces();
+  Lab lab(scenario);
+  for (const auto* ns : {"middle", "far"}) lab.add_namespace(ns);
+  lab.set_accepted("middle", "scenario", true);
+  lab.set_accepted("far", "middle", true);
+  lab.add_experiment(
+      "spec: {metrics: [{name: m, query: '{{ len .Target.Items }}', target: {kind: PodList, namespace: "
+      "far}}], " +
+      trials_placed_in("middle",
+                       "{values: [{name: m, value: '1'}, {name: m, value: '', attemptsRemaining: 3}]}") +
+      "}");
+  scenario.let_pass(1min);
+  CHECK_THAT(blockage_of(lab, "exp"), Contains("far has not accepted scenario"));
+  CHECK(lab.cluster.list(Trial::kind, "middle").empty());
+}
+
+SIMULATED_SCENARIO(
+    "A refusal names the maker of a namespace that was made, since only that can be accepted") {
+  scenario.watch_all_namespaces();
+  Lab lab(scenario);
+  lab.add_namespace("made", {{"troupe.internal/made-for", "maker"}});
+  lab.set_accepted("made", "scenario", true);
+  lab.set_accepted("scenario", "made", true);
+  lab.add_deployment("web");
+  lab.add_experiment("spec: {" + trials_placed_in("made") + ", patches: [" + patch_of_web("scenario") + "]}");
+  EVENTUALLY(blockage_of(lab, "exp").contains(label_for("maker")));
+  CHECK_THAT(lab.warnings(), !Contains(label_for("made")));
+  lab.set_accepted("scenario", "maker", true);
+  EVENTUALLY(is_patched(lab, "scenario"));
+}
+
+SIMULATED_SCENARIO("A trial keeps its Job while its namespace, or the label on that, cannot be read") {
+  const bool was_seen = GENERATE(false, true);
+  scenario.watch_all_namespaces();
+  Lab lab(scenario);
+  auto& hub = static_cast<testing::SimCluster&>(lab.cluster);
+  lab.add_manual_experiment("spec: {" + trials_placed_in("other") + "}");
+  if (was_seen) lab.add_namespace("other");
+  scenario.settle();
+  hub.block_reads(kinds::namespace_, 403);
+  if (!was_seen) lab.add_namespace("other");
+  lab.set_accepted("other", "scenario", true);
+  // As the leader before this one would have left them.
+  lab.add_trial("{metadata: {namespace: other}, spec: {experimentRef: {namespace: scenario, name: exp}}}");
+  lab.cluster.apply_yaml(fmt::format(R"(
+apiVersion: batch/v1
+kind: Job
+metadata:
+  namespace: other
+  name: t
+  labels: {{stormforge.io/trial: t, stormforge.io/trial-role: trialRun}}
+  ownerReferences: [{{apiVersion: {}, kind: Trial, name: t, uid: "{}", controller: true}}]
+spec: {{template: {{spec: {{restartPolicy: Never, containers: [{{name: load, image: load}}]}}}}}})",
+                                     optimize::api_version, lab.trial("t", "other").metadata.uid));
+  const std::string uid(job_in(lab, "other", "t").uid());
+  scenario.let_pass(1min);
+  hub.recover();
+  WITHIN(2min, lab.trial("t", "other").status.phase == "Stabilized");
+  CHECK(job_in(lab, "other", "t").uid() == uid);
 }
 
 SIMULATED_SCENARIO("A trial whose label is taken away loses its Jobs, and runs them anew when that is back") {

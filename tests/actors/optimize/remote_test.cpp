@@ -203,3 +203,51 @@ metadata:
   EVENTUALLY(!lab.cluster.get<Experiment>("exp"));
   for (const auto& line : server.lines()) CHECK_THAT(line, !Contains("theirs"));
 }
+
+SIMULATED_SCENARIO("Whoever hosts a trial cannot turn its report URL on the experiment's record") {
+  const std::string path = GENERATE("", "/", "/trials/", "/./trials", "//trials", "/nextTrial");
+  INFO(path);
+  const StandIn server(scenario, api({200, 503}));
+  scenario.watch_all_namespaces();
+  Lab lab(scenario, at(server));
+  lab.add_namespace("host");
+  lab.set_accepted("host", "scenario", true);
+  lab.add_experiment("spec: {trialTemplate: {metadata: {namespace: host}}}");
+  const Key trial{"host", "exp-007"};
+  EVENTUALLY(lab.cluster.get(kinds::job, trial));
+  const Json edited{{optimize::annotations::report_trial_url, server.url() + record + path}};
+  lab.cluster.patch(Trial::kind, trial, Json{{"metadata", {{"annotations", edited}}}});
+  lab.cluster.remove(Trial::kind, trial);
+  EVENTUALLY(!lab.cluster.get(Trial::kind, trial));
+  for (const auto& line : server.lines()) CHECK_THAT(line, !Catch::StartsWith("DELETE"));
+  scenario.stop();
+}
+
+SIMULATED_SCENARIO("An experiment goes on after a restart at an API that gives its links only to a PUT") {
+  const int status_of_get = GENERATE(404, 405);
+  const bool was_running = GENERATE(true, false);
+  int handed_out = 0;
+  const StandIn server(scenario, [&](const HttpRequest& request) -> HttpResponse {
+    if (request.target == "/oauth/token") return json_reply("{access_token: t0ken}");
+    if (request.method == "GET") return {.status = status_of_get};
+    if (request.method == "PUT") {
+      return {200,
+              {{"Link", "</runs/5>; rel=\"https://stormforge.io/rel/trials\""},
+               {"Link", "</next/5>; rel=\"https://stormforge.io/rel/next-trial\""}},
+              request.body};
+    }
+    if (request.target != "/next/5") return {.status = request.method == "POST" ? 201 : 204};
+    auto reply = json_reply("assignments: [{parameterName: x, value: 4}]", ++handed_out == 1 ? 200 : 410);
+    reply.headers = {{"Location", "/runs/5/7"}};
+    return reply;
+  });
+  Lab lab(scenario, at(server));
+  lab.add_experiment(was_running ? "{}" : "spec: {replicas: 0}");
+  scenario.let_pass(10s);
+  scenario.restart();
+  lab.edit(Experiment::kind, "exp", "spec: {replicas: 1}");
+  lab.end_job("exp-007");
+  WITHIN(10s, lab.experiment().status.phase == "Completed");
+  CHECK_THAT(server.lines(), Catch::VectorContains(std::string("POST /runs/5/7")));
+  scenario.stop();
+}
