@@ -52,8 +52,10 @@ void note_namespaces(Context& ctx, Experiment& experiment, std::span<const Trial
   for (const auto& trial : trials) others.insert(trial.metadata.ns);
   others.erase(experiment.metadata.ns);
   // One that is here by a label has to go with that label.
-  std::erase_if(others,
-                [&](const auto& ns) { return !names_namespace(ctx, experiment.metadata.origin, ns); });
+  std::erase_if(others, [&](const auto& ns) {
+    return home_of(ctx, ns) != home_of(ctx, experiment.metadata.ns) &&
+           !names_namespace(ctx, experiment.metadata.origin, ns);
+  });
   auto& stored = experiment.metadata.annotations;
   stored[annotations::trial_namespaces] = fmt::to_string(fmt::join(others, ","));
   if (others.empty()) stored.erase(annotations::trial_namespaces);

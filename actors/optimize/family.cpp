@@ -20,7 +20,9 @@ std::vector<Key> experiment_holding(const Object& trial, const Options& options)
 }
 
 /// Every controller caches this, so that it runs again when a namespace gives or takes away its label.
-View namespace_labels() { return {.projection = {"metadata.labels", "status.phase"}}; }
+View namespace_labels() {
+  return {.projection = {"metadata.labels", "metadata.annotations", "status.phase"}};
+}
 
 void add_experiment_controllers(Family& family, const SharedOptions& options) {
   family

@@ -5,11 +5,15 @@
 #include <nlohmann/json.hpp>
 
 #include <troupe/actors/core/pass/reach.hpp>
+#include <troupe/base/digest.hpp>
 #include <troupe/k8s/objects/builtin.hpp>
 #include <troupe/k8s/objects/names.hpp>
 
 namespace troupe::detail {
 namespace {
+
+/// On a Namespace that a confined controller made: KIND/NAMESPACE/NAME/PROOF of the object that it was for.
+constexpr std::string_view made_by_annotation = "troupe.internal/made-by";
 
 bool is_rbac(const Kind& kind) { return kind.group() == "rbac.authorization.k8s.io"; }
 
@@ -44,33 +48,68 @@ bool is_watched(const Pass& pass, const std::string& ns) {
   return watched.empty() || std::ranges::count(watched, ns) > 0;
 }
 
-bool holds_all_labels(const CacheSpec& spec) {
-  return !spec.filtered() && (spec.projection.empty() || std::ranges::any_of(spec.projection, [](auto& path) {
-                                return path == "metadata" || path == "metadata.labels";
-                              }));
+bool holds_all(const CacheSpec& spec, std::string_view field) {
+  const auto covers = [&](const std::string& path) { return path == "metadata" || path == field; };
+  return !spec.filtered() && (spec.projection.empty() || std::ranges::any_of(spec.projection, covers));
 }
 
 /// Empty if it is absent or may not be read: either way it has invited nobody.
-Task<Object> namespace_named(Pass& pass, const Site& site, std::string name) {
+Task<Object> namespace_named(Pass& pass, const Site& site, std::string name,
+                             std::string_view field = "metadata.labels") {
   if (!is_dns_label(name)) co_return {};
   const auto* binding = site.find(kinds::namespace_);
-  if (binding != nullptr && binding->cache && holds_all_labels(binding->cache->spec()))
+  if (binding != nullptr && binding->cache && holds_all(binding->cache->spec(), field))
     co_return binding->cache->get({.name = name}, pass.reader());
   const auto found = co_await attempt(site.cluster->client()->get(kinds::namespace_, {.name = name}));
   if (!found && found.error().status().reason != "Forbidden") throw Error(found.error());
   co_return found ? found->value_or(Object()) : Object();
 }
 
-/// A namespace that was made for another acts as that one.
-Task<std::string> home_of(Pass& pass, const Site& site, std::string ns) {
-  const auto own = co_await namespace_named(pass, site, ns);
-  co_return std::string(own.label(made_for_label).value_or(ns));
+std::string proof_of_making(const Object& maker, std::string_view ns) {
+  return sha256_hex(fmt::format("{}/{}", maker.uid(), ns));
+}
+
+/// The namespace of the object that `space` was made for, if its annotation proves that. Only someone who may
+/// read that object knows its UID, so a namespace's owner cannot claim to belong to a stranger.
+std::optional<std::string> proven_maker(Pass& pass, const Site& site, const Object& space) {
+  const auto claim = space.metadata()["annotations"][made_by_annotation].string();
+  const auto parts = split(claim, '/');
+  if (parts.size() != 4) return std::nullopt;
+  const Key key{std::string(parts[1]), std::string(parts[2])};
+  if (!is_watched(pass, key.ns)) return std::nullopt;
+  for (const auto& [access, cache] : site.bindings) {
+    if (!cache || access->kind.name != parts[0]) continue;
+    const auto maker = cache->get(key, pass.reader());
+    if (maker && proof_of_making(maker, space.name()) == parts[3]) return key.ns;
+  }
+  return std::nullopt;
+}
+
+/// The namespace that `ns` acts as: its maker's, or else itself. An author chooses the name of a namespace
+/// that it makes, so one whose maker is gone or unproven has none, and inherits no invitation to that name.
+Task<std::optional<std::string>> home_of(Pass& pass, const Site& site, std::string ns) {
+  constexpr int max_generations = 4;
+  for (int generation = 0; generation < max_generations; ++generation) {
+    const auto space = co_await namespace_named(pass, site, ns);
+    if (!space.label(made_for_label)) co_return ns;
+    auto maker = proven_maker(pass, site, co_await namespace_named(pass, site, ns, "metadata.annotations"));
+    if (!maker) break;
+    ns = std::move(*maker);
+  }
+  co_return std::nullopt;
 }
 
 Task<bool> was_made_for_author(Pass& pass, const Site& site, std::string ns) {
   const auto target = co_await namespace_named(pass, site, std::move(ns));
-  const auto maker = target.label(made_for_label);
-  co_return maker && *maker == co_await home_of(pass, site, pass.key().ns);
+  const auto home = co_await home_of(pass, site, pass.key().ns);
+  co_return home&& target.label(made_for_label) == *home;
+}
+
+std::string has_no_home(const Pass& pass) {
+  return fmt::format(
+      "the namespace {} has the label {}, but Troupe did not make it for an object that still "
+      "exists, so it reaches no other",
+      pass.key().ns, made_for_label);
 }
 
 std::string not_watched(const std::string& ns) {
@@ -79,8 +118,10 @@ std::string not_watched(const std::string& ns) {
 
 Task<std::string> not_accepted(Pass& pass, const Site& site, std::string ns) {
   if (!is_watched(pass, ns)) co_return not_watched(ns);
+  const auto home = co_await home_of(pass, site, pass.key().ns);
+  if (!home) co_return has_no_home(pass);
   co_return fmt::format("the namespace {0} has not accepted {1}: its owner can give it the label {2}{1}=true",
-                        ns, co_await home_of(pass, site, pass.key().ns), accept_label_prefix);
+                        ns, *home, accept_label_prefix);
 }
 
 std::string not_listed(const Kind& kind, std::string_view what) {
@@ -135,13 +176,12 @@ Writes writes_of(const Write& write) {
 Task<bool> reaches(Pass& pass, const Site& site, std::string from, std::string to) {
   if (!is_watched(pass, to)) co_return false;
   if (from == to) co_return true;
-  // An author chooses the name of a namespace that it makes, so an invitation to that name counts for
-  // nothing.
   const auto guest = co_await home_of(pass, site, from);
-  if (guest == to) co_return true;
+  if (!guest) co_return false;
+  if (*guest == to) co_return true;
   const auto target = co_await namespace_named(pass, site, to);
-  co_return target.label(made_for_label) == guest ||
-      target.label(std::string(accept_label_prefix) + guest) == "true";
+  co_return target.label(made_for_label) == *guest ||
+      target.label(std::string(accept_label_prefix) + *guest) == "true";
 }
 
 void refuse_out_of_reach(Pass& pass, const Site& site, const std::string& request, const std::string& why) {
@@ -179,8 +219,14 @@ Task<> confine(Pass& pass, const Site& site, Write& write) {
     refuse_out_of_reach(pass, site, "change Namespace " + write.key.name,
                         "only its owner may set the keys under troupe.internal");
   }
+  const auto home = co_await home_of(pass, site, pass.key().ns);
+  if (!home) refuse_out_of_reach(pass, site, "create Namespace " + write.key.name, has_no_home(pass));
   auto made = parse_json(write.body);
-  made["metadata"]["labels"][made_for_label] = co_await home_of(pass, site, pass.key().ns);
+  made["metadata"]["labels"][made_for_label] = *home;
+  if (const Object& maker = pass.object()) {
+    made["metadata"]["annotations"][made_by_annotation] =
+        fmt::format("{}/{}/{}", maker.kind().name, maker.key().str(), proof_of_making(maker, write.key.name));
+  }
   write.body = to_text(made);
 }
 

@@ -23,10 +23,8 @@ Task<bool> has_trials_in(Client& client, const Experiment& experiment, std::stri
   const auto here = co_await attempt(client.get(kinds::namespace_, {.name = home}));
   // A user who may not read namespaces is better served by too many trials than by too few.
   if (!there || !here || !*there || !*here) co_return spec.namespace_selector || spec.namespace_template;
-  // A namespace that was made for another acts as that one.
-  const std::string guest((*there)->label(labels::made_for).value_or(ns));
-  co_return guest == (*here)->label(labels::made_for).value_or(home) ||
-      (*here)->label(labels::accept_prefix + guest) == "true" ||
+  // One that was made for it is among those noted.
+  co_return (*here)->label(labels::accept_prefix + ns) == "true" ||
       (spec.namespace_selector &&
        spec.namespace_selector->compiled().matches((*there)->metadata()["labels"]));
 }

@@ -187,6 +187,14 @@ TEST_CASE("A namespace that a controller made acts as its maker, and an existing
   rig.hub.use_namespace("made");
   CHECK_THAT(rig.read(kinds::secret, {"billing", "s"}), Contains("has not accepted default"));
   CHECK(rig.read(kinds::secret, {"default", "s"}) == "allowed");
+  auto claim = rig.hub.get(kinds::namespace_, {.name = "made"}).tree()["metadata"];
+  rig.hub.use_namespace("forger");
+  rig.hub.patch(
+      kinds::namespace_, {.name = "forger"},
+      {{"metadata",
+        {{"labels", {{"troupe.internal/made-for", "default"}}}, {"annotations", claim["annotations"]}}}});
+  CHECK_THAT(rig.read(kinds::secret, {"default", "s"}), Contains("Troupe did not make it"));
+  CHECK_THAT(rig.create(kinds::namespace_, {"", "offspring"}), Contains("Troupe did not make it"));
   rig.hub.use_namespace("other");
   CHECK_THAT(rig.read(kinds::secret, {"made", "s"}), Contains("has not accepted other"));
 }

@@ -109,7 +109,7 @@ spec:
   CHECK(made_namespaces(lab).empty());
 }
 
-SIMULATED_SCENARIO("A trial in a namespace that was made without the label goes on once it has that") {
+SIMULATED_SCENARIO("A trial in a namespace that was made without proof goes on once both accept each other") {
   scenario.watch_all_namespaces();
   Lab lab(scenario);
   lab.add_namespace("exp-old",
@@ -117,6 +117,7 @@ SIMULATED_SCENARIO("A trial in a namespace that was made without the label goes 
   lab.add_manual_experiment("spec: {namespaceTemplate: {}}");
   lab.add_trial("{metadata: {namespace: exp-old}, spec: {experimentRef: {namespace: scenario, name: exp}}}");
   EVENTUALLY(lab.trial("t", "exp-old").status.phase == "Blocked");
-  lab.edit(kinds::namespace_, "exp-old", "metadata: {labels: {troupe.internal/made-for: scenario}}");
+  lab.set_accepted("exp-old", "scenario", true);
+  lab.set_accepted("scenario", "exp-old", true);
   lab.run_until([&] { return lab.trial("t", "exp-old").status.phase == "Completed"; }, {"exp-old"});
 }

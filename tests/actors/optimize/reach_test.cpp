@@ -294,8 +294,16 @@ SIMULATED_SCENARIO(
   lab.add_experiment("spec: {" + trials_placed_in("made") + ", patches: [" + patch_of_web("scenario") + "]}");
   EVENTUALLY(blockage_of(lab, "exp").contains(label_for("maker")));
   CHECK_THAT(lab.warnings(), !Contains(label_for("made")));
-  lab.set_accepted("scenario", "maker", true);
-  EVENTUALLY(is_patched(lab, "scenario"));
+}
+
+SIMULATED_SCENARIO("A namespace that only claims to be made for another does not reach that one") {
+  scenario.watch_all_namespaces();
+  Lab lab(scenario);
+  lab.add_namespace("victim");
+  lab.edit(kinds::namespace_, "scenario", "metadata: {labels: {troupe.internal/made-for: victim}}");
+  lab.add_experiment("spec: {patches: [" + patch_of_web("victim") + "]}");
+  EVENTUALLY(blockage_of(lab, "exp").contains("Troupe did not make it"));
+  CHECK(lab.cluster.list(kinds::job, "").empty());
 }
 
 SIMULATED_SCENARIO("A trial keeps its Job while its namespace, or the label on that, cannot be read") {
