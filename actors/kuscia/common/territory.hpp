@@ -25,12 +25,21 @@ inline std::string not_a_domains(const std::string& name) {
          "=" + name;
 }
 
-/// An AppImage is an administrator's. Throws Error unless the domain also lets the authors in cross-domain do
-/// `what`, which goes beyond it.
-inline Task<> require_consent(Context& ctx, std::string domain, std::string what) {
-  if (co_await ctx.reaches(cross_domain, domain)) co_return;
-  throw Error(what + ", which needs the label accept.troupe.internal/cross-domain=true on the namespace " +
-              domain);
+inline constexpr const char* consent_label = "accept.troupe.internal/cross-domain";
+
+/// An AppImage is an administrator's. Whether the domain lets the authors in cross-domain go beyond it.
+inline Task<bool> has_consent(Context& ctx, std::string domain) {
+  if (co_await ctx.reaches(cross_domain, domain)) co_return true;
+  const auto cached = ctx.get(kinds::namespace_, domain);
+  if (cached && cached->label(consent_label) == "true") co_return false;  // Refused for another reason.
+  // A refusal ends work, and the label may be newer than the cache.
+  const auto live = co_await ctx.fetch(kinds::namespace_, domain);
+  co_return live.value_or(Object()).label(consent_label) == "true";
+}
+
+/// What to say of one that does not let them do `what`.
+inline std::string lacks_consent(const std::string& domain, const std::string& what) {
+  return what + ", which needs the label " + consent_label + "=true on the namespace " + domain;
 }
 
 }  // namespace troupe::kuscia

@@ -13,7 +13,10 @@ Task<std::string> doubt_about(Context& ctx, const DomainDataGrant& grant, const 
   if (!author) co_return fmt::format("The author is no member: {}", author.error().what());
   const auto grantee = member_named(ctx, spec.grant_domain, options);
   if (!grantee) co_return fmt::format("The grantee is no member: {}", grantee.error().what());
-  if (here == spec.author || backing_of(ctx, grant.metadata.origin)) co_return "";
+  if (here == spec.author) co_return "";
+  // A copy that its grantee holds with a finalizer no longer follows its original.
+  if (grant.metadata.deletion_timestamp) co_return "The copy has been withdrawn";
+  if (backing_of(ctx, grant.metadata.origin)) co_return "";
   if (!author->is_partner() || here != target_namespace(*grantee))
     co_return fmt::format("{} has made no such grant to {}", spec.author, here);
 

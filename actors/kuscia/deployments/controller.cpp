@@ -29,6 +29,17 @@ bool has_our_annotation(const Object& object) {
   return static_cast<bool>(object.metadata()["annotations"][annotation::initiator]);
 }
 
+/// Whether one of the variables that come from a KusciaDeployment's spec has `$(NAME)`.
+bool has_expanding_input(const Object& deployment) {
+  for (const auto container : deployment["spec"]["template"]["spec"]["containers"].elements()) {
+    for (const auto variable : container["env"].elements()) {
+      const bool is_input = variable["name"].is("INPUT_CONFIG") || variable["name"].is("CLUSTER_DEFINE");
+      if (is_input && variable["value"].string().contains("$(")) return true;
+    }
+  }
+  return false;
+}
+
 std::vector<Key> kd_behind(const Object& object) {
   const auto name = object.label(label::kd_name);
   if (!name || name->empty() || object.label(label::owner_namespace) != cross_domain) return {};
@@ -51,8 +62,8 @@ std::vector<Object> objects_of(Context& ctx) {
 /// One pass over one KusciaDeployment.
 class DeploymentPass {
  public:
-  DeploymentPass(Context& ctx, KusciaDeployment kd, const std::string& home)
-      : ctx_(ctx), home_(home), kd_(std::move(kd)) {}
+  DeploymentPass(Context& ctx, KusciaDeployment kd, const Options& options)
+      : ctx_(ctx), options_(options), kd_(std::move(kd)) {}
 
   Task<Outcome> run() {
     const auto result = co_await attempt(carry_out());
@@ -83,7 +94,10 @@ class DeploymentPass {
 
   Task<Outcome> carry_out() {
     // First, so that nothing that is wrong with the rest keeps a former party running.
-    kd_ = co_await remove_former_parties(ctx_, kd_, objects_of(ctx_), home_);
+    Deadlines doubts(ctx_.now());
+    kd_ = co_await remove_former_parties(ctx_, kd_, objects_of(ctx_), options_, doubts);
+    // A Domain is missing, so the rest would fail, and lose the timer.
+    if (doubts.outcome().type == Outcome::Type::after) co_return doubts.outcome();
     step("ValidateFailed", true);
     validate(kd_.spec);
     step();
@@ -91,11 +105,7 @@ class DeploymentPass {
     co_await annotate(interconn_annotations(kd_.spec, domains));
     step("BuildPartyKitInfoFailed", true);
     plan_ = resolve(domains);
-    for (const auto& own : plan_) {
-      if (own.local && may_expand_secret(kd_.spec, own))
-        co_await require_consent(ctx_, own.domain(),
-                                 "inputConfig or a role refers to a variable with $(NAME)");
-    }
+    co_await require_consent();
     if (!co_await settle_ports()) co_return after(port_pool_wait);
     step();
     co_await remove_leftovers();
@@ -126,7 +136,8 @@ class DeploymentPass {
     for (const auto& party : kd_.spec.parties) {
       try {
         if (!ctx_.get(kinds::namespace_, party.domain_ID)) throw Error("it has no namespace");
-        if (is_foreign(ctx_, party.domain_ID, home_)) throw Error(not_a_domains(party.domain_ID));
+        if (is_foreign(ctx_, party.domain_ID, options_.domain_id))
+          throw Error(not_a_domains(party.domain_ID));
         const auto image = ctx_.get<AppImage>(party.app_image_ref);
         if (!image) throw Error(fmt::format("there is no AppImage {:?}", party.app_image_ref));
         plan.push_back(plan_party(kd_.metadata.name, party, domains.at(party.domain_ID), image->spec));
@@ -135,6 +146,20 @@ class DeploymentPass {
       }
     }
     return plan;
+  }
+
+  /// A party that has not given it, or has taken it back, runs nothing that needs it.
+  Task<> require_consent() {
+    std::string refusal;
+    for (const auto& own : plan_) {
+      if (!own.local || !may_expand_secret(kd_.spec, own)) continue;
+      if (co_await has_consent(ctx_, own.domain())) continue;
+      refusal = lacks_consent(own.domain(), "inputConfig or a role refers to a variable with $(NAME)");
+      const auto live = ctx_.get(kinds::deployment, {own.domain(), own.name});
+      if (live && live->label(label::kd_uid) == kd_.metadata.uid && has_expanding_input(*live))
+        co_await ctx_.remove(*live, {.reason = refusal});
+    }
+    if (!refusal.empty()) throw Error(refusal);
   }
 
   /// Saves the numbers before anything uses them. False if the pool is not loaded yet.
@@ -245,7 +270,7 @@ class DeploymentPass {
   }
 
   Context& ctx_;
-  const std::string& home_;
+  const Options& options_;
   KusciaDeployment kd_;
   Plan plan_;
   std::string failure_reason_;
@@ -256,7 +281,7 @@ class DeploymentPass {
 Task<Outcome> reconcile(Context& ctx, const Key& key, const Options& options) {
   if (auto kd = ctx.get<KusciaDeployment>(key)) {
     note_presence(ctx, kd->metadata.origin);
-    co_return co_await DeploymentPass(ctx, *std::move(kd), options.domain_id).run();
+    co_return co_await DeploymentPass(ctx, *std::move(kd), options).run();
   }
   const auto left = objects_of(ctx);
   if (left.empty()) co_return forget();

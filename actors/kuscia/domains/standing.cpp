@@ -34,4 +34,17 @@ Task<bool> is_revoked(Context& ctx, std::string name, std::vector<Object> given,
   co_return !wait;
 }
 
+Task<bool> was_deleted(Context& ctx, std::string name, Object user, const Options& options,
+                       Deadlines& deadlines, bool was_member) {
+  if (!is_dns_label(name)) co_return false;
+  std::vector<Object> given;
+  if (!ctx.get(Domain::kind, name)) {
+    const auto space = ctx.get(kinds::namespace_, name);
+    if (was_member || was_present(ctx, Domain::kind, {.name = name}) ||
+        (space && space->label(label::domain_deleted)))
+      given.push_back(std::move(user));
+  }
+  co_return co_await is_revoked(ctx, name, given, options, deadlines);
+}
+
 }  // namespace troupe::kuscia

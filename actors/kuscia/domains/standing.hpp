@@ -20,4 +20,9 @@ Result<Domain> member_named(Context& ctx, const std::string& name, const Options
 Task<bool> is_revoked(Context& ctx, std::string name, std::vector<Object> given, const Options& options,
                       Deadlines& deadlines);
 
+/// Whether its Domain was deleted, for a `user` that may also name a domain which never had one here. That
+/// takes a trace of it: a sighting, its namespace's label, or the caller's own record that it `was_member`.
+Task<bool> was_deleted(Context& ctx, std::string name, Object user, const Options& options,
+                       Deadlines& deadlines, bool was_member = false);
+
 }  // namespace troupe::kuscia

@@ -58,6 +58,11 @@ Task<JobWorld> read_world(Context& ctx, const Attempt& reads, const KusciaJob& j
   }
   domains.insert(job.spec.initiator);
   world.sides = co_await read_sides(reads, domains, options.domain_id);
+  if (world.sides.foreign.contains(job.spec.initiator)) {
+    // That fails a new job at once, and the label may be newer than the cache.
+    const Attempt deciding(ctx, 1);
+    world.sides = co_await read_sides(deciding, domains, options.domain_id);
+  }
   for (const auto& task : tasks_of(ctx, job)) {
     const auto current = task["status"]["phase"];
     if (!task.terminating())

@@ -14,6 +14,15 @@
 namespace troupe::kuscia {
 namespace {
 
+// Each is written with the key that it marks, so that one which a user wrote can be told from it.
+constexpr const char* source_key_mark = "kuscia.secretflow/source-key-from-cert";
+constexpr const char* destination_key_mark = "kuscia.secretflow/destination-key-from-cert";
+
+/// By mark. For the keys that the original copied, which have none.
+struct CertifiedKeys {
+  StringMap seen;
+};
+
 std::string end_name(const RouteSpec& spec) { return spec.source + "-" + spec.destination; }
 std::string interop_name(const RouteSpec& spec) { return spec.source + "-2-" + spec.destination; }
 
@@ -102,7 +111,9 @@ class RoutePass {
     auto made = ctx_.children(DomainRoute::kind);
     std::ranges::move(ctx_.children(InteropConfig::kind), std::back_inserter(made));
     auto given = made;
-    if (edited.spec != spec()) given.push_back(route_.metadata.origin);
+    // Without the label it has never been set up, and still waits for its Domains.
+    if (edited.spec != spec() && route_.metadata.labels.contains(label::route_source))
+      given.push_back(route_.metadata.origin);
     if (!co_await is_revoked(ctx_, domain, given, options_, deadlines_)) co_return;
     const auto reason = fmt::format("its route has lost the Domain {}", domain);
     for (const auto& object : made) co_await ctx_.remove(object, {.reason = reason});
@@ -132,11 +143,16 @@ class RoutePass {
     co_return deadlines_.outcome();
   }
 
-  void copy_key(const Domain& domain, std::string& field) {
-    // It is yet to enrol, or its certificate was taken away.
-    if (domain.spec.cert.empty()) return field.clear();
+  void copy_key(const Domain& domain, std::string& field, StringMap& annotations, const char* mark) {
+    auto& seen = ctx_.state<CertifiedKeys>().seen[mark];
+    if (domain.spec.cert.empty()) {
+      // A key goes with the certificate that it came from. One that a user wrote stays.
+      if (annotations.erase(mark) > 0 || field == seen) field.clear();
+      return;
+    }
     const auto key = key_of(ctx_, domain);
-    if (key) field = key->text();
+    if (key && field != key->text()) annotations[mark] = "true";
+    if (key) seen = field = key->text();
     if (!key && bad_certificate_.empty())
       bad_certificate_ = fmt::format("Domain {}: {}", domain.metadata.name, key.error().what());
   }
@@ -144,15 +160,18 @@ class RoutePass {
   Task<> complete_spec(const Domain& source, const Domain& destination) {
     auto edited = route_;
     auto& labels = edited.metadata.labels;
+    auto& annotations = edited.metadata.annotations;
     labels[label::route_source] = spec().source;
     labels[label::route_destination] = spec().destination;
     if (destination.is_partner()) labels[label::route_partner] = spec().destination;
     if (source.is_partner()) labels[label::route_partner] = spec().source;
     if (auto& config = edited.spec.token_config) {
-      copy_key(source, config->source_public_key);
-      copy_key(destination, config->destination_public_key);
+      copy_key(source, config->source_public_key, annotations, source_key_mark);
+      copy_key(destination, config->destination_public_key, annotations, destination_key_mark);
     }
-    if (labels != route_.metadata.labels || edited.spec != spec()) route_ = co_await ctx_.update(edited);
+    if (labels != route_.metadata.labels || annotations != route_.metadata.annotations ||
+        edited.spec != spec())
+      route_ = co_await ctx_.update(edited);
   }
 
   /// Our gateway adds this header to a partner's requests, so they reach the API server as its account.

@@ -7,6 +7,7 @@
 #include <troupe/actors/kuscia/common/work_metrics.hpp>
 #include <troupe/actors/kuscia/controllers.hpp>
 #include <troupe/actors/kuscia/domains/kinds.hpp>
+#include <troupe/actors/kuscia/domains/standing.hpp>
 #include <troupe/actors/kuscia/tasks/clean_up.hpp>
 #include <troupe/actors/kuscia/tasks/creation.hpp>
 #include <troupe/actors/kuscia/tasks/prechecks.hpp>
@@ -48,9 +49,6 @@ Task<TaskWorld> read_world(Context& ctx, const Attempt& reads, const KusciaTask&
   if (const auto group =
           co_await read_own(ctx, task, TaskResourceGroup::kind, {.name = task.metadata.name}, false)) {
     world.group = decode<TaskResourceGroup>(group);
-    for (const auto& member : world.group->spec.parties) {
-      if (is_foreign(ctx, member.domain_ID, home)) throw Error(not_a_domains(member.domain_ID));
-    }
     const auto& initiator = world.group->spec.initiator;
     world.leads = (co_await read_sides(reads, {initiator}, home)).leads(world.group->metadata, initiator);
   }
@@ -62,6 +60,27 @@ Task<TaskWorld> read_world(Context& ctx, const Attempt& reads, const KusciaTask&
                                             report.reason == service_missing);
   }
   co_return world;
+}
+
+/// Throws Error once something that let the task start has been taken back.
+Task<> require_leave(Context& ctx, const Attempt& reads, const KusciaTask& task,
+                     const TaskResourceGroup& group, const Options& options, Deadlines& deadlines) {
+  std::set<std::string> domains;
+  for (const auto& member : group.spec.parties) domains.insert(member.domain_ID);
+  for (const auto& member : group.spec.out_of_controlled_parties) domains.insert(member.domain_ID);
+  const auto sides = co_await read_sides(reads, domains, options.domain_id);
+  if (!sides.foreign.empty()) throw Error(not_a_domains(*sides.foreign.begin()));
+  for (const auto& domain : domains) {
+    if (co_await was_deleted(ctx, domain, task.metadata.origin, options, deadlines))
+      throw Error("the Domain " + domain + " was deleted");
+  }
+  const auto consenting = value_of(group.metadata.annotations, own_code_in_domains);
+  for (const auto name : split(consenting, ',')) {
+    const std::string domain(name);
+    if (domain.empty()) continue;
+    if (!co_await has_consent(ctx, domain))
+      throw Error(lacks_consent(domain, "the task sets its own command or variables"));
+  }
 }
 
 Task<> finish(Context& ctx, const KusciaTask& task) {
@@ -102,14 +121,21 @@ Task<Outcome> create(Context& ctx, const Attempt& reads, const KusciaTask& task,
   co_return co_await store(ctx, task, status);
 }
 
-Task<Outcome> take_step(Context& ctx, const Attempt& reads, const KusciaTask& task, const std::string& home) {
+Task<Outcome> take_step(Context& ctx, const Attempt& reads, const KusciaTask& task, const Options& options) {
+  const auto& home = options.domain_id;
   if (is_finished(task.status.phase)) {
     co_await finish(ctx, task);
     co_return co_await store(ctx, task, completed(task, ctx.now()));
   }
   if (is_being_created(task.status)) co_return co_await create(ctx, reads, task, home);
-  auto [status, wake_at] = next_step(task, co_await read_world(ctx, reads, task, home));
-  co_return co_await store(ctx, task, std::move(status), wake_at);
+  const auto world = co_await read_world(ctx, reads, task, home);
+  auto [status, wake_at] = next_step(task, world);
+  Deadlines deadlines(ctx.now());
+  if (world.group && !is_finished(status.phase))
+    co_await require_leave(ctx, reads, task, *world.group, options, deadlines);
+  const auto outcome = co_await store(ctx, task, std::move(status), wake_at);
+  deadlines.heed(outcome);
+  co_return outcome.type == Outcome::Type::again ? outcome : deadlines.outcome();
 }
 
 TaskStatus given_up(const KusciaTask& task, const Error& last, Time now) {
@@ -132,7 +158,7 @@ Task<Outcome> reconcile(Context& ctx, const Object& object, const Options& optio
 
   const Attempt reads(ctx, attempts_of_work);
   const auto outcome = co_await task_metrics.time(ctx, current.empty() ? phase::pending : current,
-                                                  take_step(ctx, reads, task, options.domain_id));
+                                                  take_step(ctx, reads, task, options));
   if (outcome) {
     reads.succeeded();
     co_return *outcome;

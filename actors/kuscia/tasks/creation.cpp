@@ -33,11 +33,23 @@ Task<TaskPlan> read_plan(Context& ctx, const Attempt& reads, const KusciaTask& t
   auto plan = plan_task(task, sides, images);
   for (const auto& party : plan) {
     if (!party.is_own || party.own_code.empty()) continue;
-    co_await require_consent(
-        ctx, party.source.domain_ID,
-        fmt::format("party {}: the task sets {}", party.source.party().str(), party.own_code));
+    const auto& domain = party.source.domain_ID;
+    if (co_await has_consent(ctx, domain)) continue;
+    throw Error(lacks_consent(
+        domain, fmt::format("party {}: the task sets {}", party.source.party().str(), party.own_code)));
   }
   co_return plan;
+}
+
+/// The AppImage may change while the task runs, so what went beyond it cannot be worked out later.
+TaskResourceGroup noting_own_code(TaskResourceGroup group, const TaskPlan& plan) {
+  std::set<std::string> domains;
+  for (const auto& party : plan) {
+    if (party.is_own && !party.own_code.empty()) domains.insert(party.source.domain_ID);
+  }
+  if (!domains.empty())
+    group.metadata.annotations[own_code_in_domains] = fmt::format("{}", fmt::join(domains, ","));
+  return group;
 }
 
 /// It was made for an earlier task of this name, as before a restart, and is about to be deleted.
@@ -124,7 +136,8 @@ Task<bool> create_task_objects(Context& ctx, const Attempt& reads, const KusciaT
   for (auto& wanted : wanted_pods(task, plan)) {
     if (!co_await create_pod(ctx, reads, task, wanted, status)) co_return false;
   }
-  if (!co_await ensure(ctx, reads, task, to_tree(wanted_group(task, plan)))) co_return false;
+  const auto group = noting_own_code(wanted_group(task, plan), plan);
+  if (!co_await ensure(ctx, reads, task, to_tree(group))) co_return false;
   mark(status.conditions, objects_created, true, ctx.now());
   co_return true;
 }

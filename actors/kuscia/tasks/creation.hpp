@@ -8,6 +8,8 @@ namespace troupe::kuscia {
 
 inline constexpr const char* ports_allocated = "PortsAllocated";
 inline constexpr const char* objects_created = "ResourceCreated";
+/// An annotation of a task's group: the domains, with commas, whose consent its pods needed.
+inline constexpr const char* own_code_in_domains = "kuscia.secretflow/own-code-in";
 
 /// Each records its work in `status` and gives true, or gives false if it must wait: for the port pool, or
 /// for the objects of an earlier task of this name to go. `home` is the own domain.

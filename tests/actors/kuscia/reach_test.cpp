@@ -1,4 +1,5 @@
 // The authors of jobs, and the owners of namespaces, get no more than is theirs.
+#include <troupe/actors/kuscia/domains/kinds.hpp>
 #include <troupe/base/yaml.hpp>
 
 #include "tests/actors/kuscia/play.hpp"
@@ -61,10 +62,32 @@ CLUSTER_SCENARIO("A task runs only in Kuscia's namespaces, and its own code only
                          {{"metadata", {{"labels", {{"accept.troupe.internal/cross-domain", value}}}}}});
   };
   accept("true");
-  scenario.settle();
   play.cluster().create(task_with("accepted", reader));
   play.await_reserving("accepted");
   accept(nullptr);
+  play.await_task_end("accepted", "Failed");
+  CHECK_THAT(play.task("accepted").status.message, Contains("needs the label accept.troupe.internal"));
+  EVENTUALLY(play.names(kinds::pod) == Names{"alice/bfia-0"});
+}
+
+TEST_CASE("A namespace's label counts at once, even while the cache of namespaces is behind") {
+  testing::Simulation sim;
+  const Federation world(sim);
+  const auto relabel = [&](const Json& labels) {
+    sim.cluster().patch(kinds::namespace_, {.name = "alice"}, {{"metadata", {{"labels", labels}}}});
+  };
+  relabel(nullptr);
+  sim.run(job_family());
+  sim.advance(5s);
+  sim.cluster().block_reads(kinds::namespace_, 503);
+  sim.advance(2min);
+  relabel({{label::domain_name, "alice"}, {"accept.troupe.internal/cross-domain", "true"}});
+  sim.cluster().recover();
+  sim.cluster().create(job_of("j", {step("t")}));
+  sim.cluster().create(task_with("own", Container{.command = {"sh"}}));
+  sim.advance(2min);
+  CHECK(world.job("j").status.phase == "Running");
+  CHECK(world.names(kinds::pod) == Names{"alice/own-0", "alice/t-0", "bob/t-0"});
 }
 
 SIMULATED_SCENARIO("Objects that a stranger gives a task's labels neither reserve, fail nor delete it") {
@@ -116,6 +139,27 @@ SIMULATED_SCENARIO("A running task ends when one of its namespaces is taken back
   play.await_task_end("t", "Failed");
   CHECK_THAT(play.task("t").status.message, Contains("the namespace bob is not Kuscia's"));
   CHECK(play.names(kinds::pod).empty());
+}
+
+SIMULATED_SCENARIO("A running task ends when a party's Domain is deleted") {
+  const Play play(scenario);
+  play.add_domain("bob", GENERATE(Side::own, Side::kuscia_partner));
+  play.start();
+  play.cluster().create(task_of("t"));
+  play.await_reserving("t");
+  const bool unseen = GENERATE(false, true);
+  if (unseen) scenario.stop();
+  play.cluster().remove(Domain::kind, {.name = "bob"});
+  if (unseen) {
+    // As the controller of Domains does.
+    play.cluster().patch(kinds::namespace_, {.name = "bob"},
+                         {{"metadata", {{"labels", {{label::domain_deleted, "true"}}}}}});
+    play.start({.orphan_grace = 10s});
+    scenario.let_pass(9s);
+    CHECK(play.task("t").status.phase == "Pending");
+  }
+  WITHIN(3s, play.names(kinds::pod).empty());
+  CHECK_THAT(play.task("t").status.message, Contains("the Domain bob was deleted"));
 }
 
 SIMULATED_SCENARIO("A partner's job runs only once it is accepted here, whatever the partner says in it") {

@@ -198,16 +198,20 @@ SIMULATED_SCENARIO("A partner's grant is ready only with its signature, or if it
   EVENTUALLY((world.verdict({"bob", "unsigned"}) != "Ready" && world.verdict(grant_copy) != "Ready"));
 }
 
-SIMULATED_SCENARIO("A copy that its grantee holds with a finalizer is not ready once its grant is deleted") {
+SIMULATED_SCENARIO("A copy that its grantee holds with a finalizer is not ready once it is withdrawn") {
   World world(scenario);
   offer_table(world);
   world.add_grant(grant);
   EVENTUALLY(both_say(world, "Ready"));
   world.edit(DomainDataGrant::kind, grant_copy, "metadata: {finalizers: [example.com/mine]}");
-  world.remove(DomainDataGrant::kind, grant);
+  if (GENERATE(false, true)) {
+    world.remove(DomainDataGrant::kind, grant);
+  } else {
+    world.edit(DomainDataGrant::kind, grant, "spec: {limit: {expirationTime: '" + world.ago(1s) + "'}}");
+  }
   scenario.settle();
   world.edit_status(DomainDataGrant::kind, grant_copy, "{phase: Ready, message: ''}");
-  EVENTUALLY(world.verdict(grant_copy) == "alice has made no such grant to bob");
+  EVENTUALLY(world.verdict(grant_copy) == "The copy has been withdrawn");
   CHECK(!world.get(DomainData::kind, table_copy));
 }
 

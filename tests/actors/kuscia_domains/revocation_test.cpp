@@ -234,14 +234,107 @@ SIMULATED_SCENARIO("Routes keep their keys and tokens when the Domains go with t
   CHECK_THAT(route_text(world), Contains(identity("bob").public_key));
 }
 
-SIMULATED_SCENARIO("A DomainRoute made by hand loses its tokens with its peer's Domain") {
+SIMULATED_SCENARIO("DomainRoutes made by hand lose a deleted Domain's key, and their tokens, at both ends") {
   World world(scenario);
   open_route(world);
-  world.edit(DomainRoute::kind, {"alice", "alice-bob"}, "metadata: {ownerReferences: null}");
+  for (const auto* ns : {"alice", "bob"})
+    world.edit(DomainRoute::kind, {ns, "alice-bob"}, "metadata: {ownerReferences: null}");
+  world.remove(ClusterDomainRoute::kind, {"", "alice-bob"});
   scenario.settle();
-  REQUIRE(world.revisions("alice") == "1");
+  REQUIRE(world.revisions("alice") + world.revisions("bob") == "11");
+  const bool unseen = GENERATE(false, true);
+  if (unseen) scenario.stop();
   world.remove(Domain::kind, bob);
-  EVENTUALLY((world.end("alice") && world.revisions("alice").empty()));
+  if (unseen) world.start();
+  for (const auto* ns : {"alice", "bob"}) {
+    EVENTUALLY(!world.end(ns).view().text().contains("route-secret"));
+    CHECK(world.end(ns)["spec"]["tokenConfig"]["destinationPublicKey"].empty());
+    CHECK(world.end(ns)["spec"]["tokenConfig"]["sourcePublicKey"].is(identity("alice").public_key));
+  }
+  world.calm();
+  scenario.let_pass(10min);
+  CHECK(scenario.take_write_lines() == Lines{});
+}
+
+SIMULATED_SCENARIO("A DomainRoute made by hand that needs no token goes with its partner, and only then") {
+  World world(scenario);
+  world.admit({"alice"});
+  world.admit({"bob"}, partner);
+  for (const std::string peer : {"bob", "elsewhere"})
+    world.create(DomainRoute::kind, {"alice", "alice-" + peer},
+                 "spec: {source: alice, authenticationType: None, destination: " + peer + "}");
+  scenario.settle();
+  const std::string way = GENERATE("alone", "with its namespace", "with its CRD");
+  const bool unseen = GENERATE(false, true);
+  CAPTURE(way, unseen);
+  if (unseen) scenario.stop();
+  if (way == "with its namespace") world.remove(kinds::namespace_, bob);
+  if (way == "with its CRD") {
+    delete_and_reapply(scenario, crd_of(Domain::kind, kuscia::crds()));
+  } else {
+    world.remove(Domain::kind, bob);
+  }
+  if (unseen) world.start();
+  scenario.let_pass(10s);
+  CHECK(!world.end("alice") == (way != "with its CRD"));
+  CHECK(world.get(DomainRoute::kind, {"alice", "alice-elsewhere"}));
+}
+
+SIMULATED_SCENARIO("A key that was written by hand stays until its Domain has a certificate or is deleted") {
+  World world(scenario);
+  const auto key_at_alice = [&] {
+    return world.end("alice")["spec"]["tokenConfig"]["destinationPublicKey"].string();
+  };
+  world.calm();
+  world.add_route("tokenConfig: {destinationPublicKey: QUJD}");
+  scenario.let_pass(10min);
+  CHECK(scenario.take_write_lines() == Lines{});
+  world.admit({"alice"});
+  world.admit({"bob"}, "{role: partner, cert: null}");
+  scenario.restart();
+  scenario.settle();
+  CHECK(key_at_alice() == "QUJD");
+  if (GENERATE(false, true)) {
+    world.edit(Domain::kind, bob, "spec: {cert: " + identity("bob").cert + "}");
+    EVENTUALLY(key_at_alice() == identity("bob").public_key);
+  } else {
+    world.remove(Domain::kind, bob);
+    EVENTUALLY((!world.end("alice") && !route_text(world).contains("QUJD")));
+  }
+}
+
+SIMULATED_SCENARIO("A key that the original copied goes with its certificate") {
+  World world(scenario);
+  open_route(world);
+  world.edit(ClusterDomainRoute::kind, {"", "alice-bob"}, "metadata: {annotations: null}");
+  scenario.restart();
+  scenario.settle();
+  CHECK(scenario.take_write_lines() == Lines{});
+  world.edit(Domain::kind, bob, "spec: {cert: null}");
+  EVENTUALLY(has_lost_bob(world));
+}
+
+SIMULATED_SCENARIO("A party whose Domain is deleted stops and is shut out, until the Domain is back") {
+  World world(scenario);
+  world.admit({"alice", "bob"});
+  world.admit({"carol"}, partner);
+  world.add_image();
+  world.add_deployment("web", "[{domainID: alice}, {domainID: bob}, {domainID: carol}]");
+  world.calm();
+  const auto ports = annotation_of(world.kd("web"), "allocated-ports");
+  const bool unseen = GENERATE(false, true);
+  if (unseen) scenario.stop();
+  for (const auto* name : {"bob", "carol"}) world.remove(Domain::kind, {"", name});
+  if (unseen) world.start();
+  scenario.let_pass(500ms);
+  CHECK(objects_of_web(world, "bob") == (unseen ? 4 : 0));
+  WITHIN(2s, (objects_of_web(world, "bob") == 0 && access_to_alice(world) == "alice"));
+  CHECK(objects_of_web(world, "alice") == 4);
+
+  world.admit({"bob"});
+  world.admit({"carol"}, partner);
+  EVENTUALLY((objects_of_web(world, "bob") == 4 && access_to_alice(world) == "alice,bob,carol"));
+  CHECK(annotation_of(world.kd("web"), "allocated-ports") == ports);
 }
 
 SIMULATED_SCENARIO(
@@ -323,12 +416,16 @@ spec:
   world.add_deployment("web", "[{domainID: alice}]");
   world.calm();
   const auto refers = [&] {
-    return world.get(kinds::deployment, {"alice", "web"}).view().text().contains("$(KEY)");
+    const auto deployment = world.get(kinds::deployment, {"alice", "web"});
+    return deployment && deployment.view().text().contains("$(KEY)");
   };
   world.edit(KusciaDeployment::kind, kd_key, "spec: {inputConfig: 'echo $(KEY)'}");
   EVENTUALLY(world.phase("web") == "Failed: BuildPartyKitInfoFailed");
-  CHECK(!refers());
+  CHECK((world.get(kinds::deployment, {"alice", "web"}) && !refers()));
   world.edit(kinds::namespace_, {"", "alice"},
              "metadata: {labels: {accept.troupe.internal/cross-domain: 'true'}}");
   EVENTUALLY(refers());
+  world.edit(kinds::namespace_, {"", "alice"},
+             "metadata: {labels: {accept.troupe.internal/cross-domain: null}}");
+  EVENTUALLY((!refers() && world.phase("web") == "Failed: BuildPartyKitInfoFailed"));
 }
