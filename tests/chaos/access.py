@@ -33,7 +33,9 @@ def write_kubeconfig(path: Path, port: int, cluster: Object, user: Object) -> No
 
 def grant(cluster: Cluster, roles: str, subjects: list[Object]) -> None:
     """Applies the YAML that `troupe rbac` printed, bound to these subjects."""
-    documents = cluster.kubectl("create", "--dry-run=client", "--output=jsonpath={@}{'\\n'}", "-f-", stdin=roles)
+    documents = cluster.kubectl(
+        "create", "--dry-run=client", "--output=jsonpath={@}{'\\n'}", "-f-", stdin=roles
+    )
     items = [json.loads(line) for line in documents.splitlines()]
     items = [item | {"subjects": subjects} if "subjects" in item else item for item in items]
     cluster.kubectl("apply", "-f-", stdin=json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))

@@ -119,7 +119,7 @@ class World:
 
     def grant_roles(self) -> None:
         """The replicas have only the generated roles. A Role goes with its namespace."""
-        rbac = ["env", f"NAMESPACE={ModelMesh.namespaces[0]}", self._troupe, "rbac"]
+        rbac = ["env", f"NAMESPACE={ModelMesh.namespaces[0]}", str(self._troupe), "rbac"]
         for cluster, arguments, user_of in (
             (self.hub, [FAMILIES, LEASE_NAMESPACE], account_of),
             (self.shard, ["nexus", "--shard", f"--namespace={Nexus.namespaces[0]}"], str),

@@ -327,7 +327,11 @@ class Roles(Case):
             watching | {"modelmesh": {"namespaceScope": True}, "config": {"nexus": elsewhere}},
             watching
             | {"config": {"nexus": {"controller-namespace": "n"}, "efa": {"operator-namespace": "a"}}},
-            {"families": ["efa", "nexus"], "watchNamespaces": ["a"], "config": {"efa": {"operator-namespace": "p"}}},
+            {
+                "families": ["efa", "nexus"],
+                "watchNamespaces": ["a"],
+                "config": {"efa": {"operator-namespace": "p"}},
+            },
             {
                 "families": ["nexus", "optimize"],
                 "config": {

@@ -102,7 +102,7 @@ Task<std::optional<std::string>> home_of(Pass& pass, const Site& site, std::stri
 Task<bool> was_made_for_author(Pass& pass, const Site& site, std::string ns) {
   const auto target = co_await namespace_named(pass, site, std::move(ns));
   const auto home = co_await home_of(pass, site, pass.key().ns);
-  co_return home&& target.label(made_for_label) == *home;
+  co_return home.has_value() && target.label(made_for_label) == *home;
 }
 
 std::string has_no_home(const Pass& pass) {

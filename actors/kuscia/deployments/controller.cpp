@@ -191,7 +191,7 @@ class DeploymentPass {
     const Key key{own->domain(), own->name};
     auto deployment = ctx_.get(kinds::deployment, key);
     if (!deployment) deployment = co_await ctx_.fetch(kinds::deployment, key);
-    co_return deployment&& has_planned_ports(*deployment, *own);
+    co_return deployment.has_value() && has_planned_ports(*deployment, *own);
   }
 
   /// Those of an earlier KusciaDeployment of this name, whose deletion was not seen.

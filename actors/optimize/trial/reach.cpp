@@ -33,8 +33,8 @@ Task<bool> is_revocation_certain(Context& ctx, const Trial& trial) {
   const auto seen = ctx.get(kinds::namespace_, trial.metadata.ns);
   if (!seen) co_return false;
   const auto live = co_await ctx.fetch(kinds::namespace_, trial.metadata.ns);
-  co_return live&& decode<StringMap>(live->metadata()["labels"]) ==
-      decode<StringMap>(seen->metadata()["labels"]);
+  co_return live.has_value() &&
+      decode<StringMap>(live->metadata()["labels"]) == decode<StringMap>(seen->metadata()["labels"]);
 }
 
 /// Says whether it changed the trial.
