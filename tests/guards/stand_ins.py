@@ -96,8 +96,12 @@ def forward(request: Request, cluster: Cluster) -> Reply:
 
 
 def hpack(fields: dict[str, str]) -> bytes:
-    assert all(len(value) < 127 for value in fields.values()), "a longer one needs a second byte of length"
-    return "".join(f"\0{len(name):c}{name}{len(value):c}{value}" for name, value in fields.items()).encode()
+    def string(text: str) -> bytes:
+        """Of up to 254 bytes."""
+        assert len(text) < 255, "a longer one needs a third byte of length"
+        return bytes([len(text)] if len(text) < 127 else [127, len(text) - 127]) + text.encode()
+
+    return b"".join(b"\0" + string(name) + string(value) for name, value in fields.items())
 
 
 def protobuf(number: int, value: int | bytes) -> bytes:

@@ -99,7 +99,7 @@ kind: Role
 metadata: {{name: robot}}
 rules:
 - apiGroups: ["", bench.example.com, coordination.k8s.io]
-  resources: [configmaps, widgets, widgets/status, leases]
+  resources: [configmaps, widgets, widgets/status, widgets/finalizers, leases]
   verbs: [get, list, watch, create, update, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
