@@ -68,18 +68,16 @@ def label_values(source: str) -> dict[str, str]:
     return values
 
 
-def check_records(image: str) -> None:
+def check_records(image: str, folder: Path) -> None:
     """Looks for what a scanner would."""
     labels = json.loads(run(["buildah", "inspect", "--type=image", image]))["OCIv1"]["config"]["Labels"]
     if not labels.get("org.opencontainers.image.version"):
         raise ToolError("the image has no label with its version")
-    container = run(["buildah", "from", "--pull-never", image]).strip()
-    try:
-        # Without root, a container's files can be mounted only in buildah's user namespace.
-        query = 'dpkg-query --admindir="$root/var/lib/dpkg" --show troupe libssl3 libc6'
-        print(run(["buildah", "unshare", f"--mount=root={container}", "sh", "-c", query]), end="")
-    finally:
-        run(["buildah", "rm", container])
+    run(["buildah", "push", "--quiet", image, f"dir:{folder}"])
+    for layer in json.loads((folder / "manifest.json").read_text())["layers"]:
+        run(["tar", "-xf", folder / layer["digest"].partition(":")[2], "-C", folder])
+    query = ["dpkg-query", f"--admindir={folder}/var/lib/dpkg", "--show", "troupe", "libssl3", "libc6"]
+    print(run(query), end="")
 
 
 def check(image: str, folder: Path) -> None:
@@ -147,7 +145,7 @@ def main() -> None:
         if subprocess.run([*command, PACKAGES], check=False).returncode != 0:
             raise ToolError("buildah failed; with no registry in reach, try --bootstrap")
         if options.check:
-            check_records(options.tag)
+            check_records(options.tag, Path(scratch) / "layers")
             check(options.tag, Path(scratch))
 
 
