@@ -153,9 +153,9 @@ Task<> start_task(Context& ctx, const Attempt& reads, const KusciaJob& job, cons
   status.task_status[step.task_ID] = phase::pending;
 }
 
-Task<Outcome> store(Context& ctx, const KusciaJob& job, JobStatus status,
+Task<Outcome> store(Context& ctx, const KusciaJob& job, JobStatus status, Time now,
                     const std::optional<Holdup>& holdup = {}) {
-  if (!stamp_if_changed(status, job.status, ctx.now())) co_return tell(ctx, job.metadata.origin, holdup);
+  if (!stamp_if_changed(status, job.status, now)) co_return tell(ctx, job.metadata.origin, holdup);
   co_await ctx.set_status(job, status);
   if (status.completion_time && !job.status.completion_time) job_metrics.count_result(ctx, status.phase);
   co_return again();
@@ -189,7 +189,7 @@ Task<Outcome> take_step(Context& ctx, const Attempt& reads, const KusciaJob& job
     if (step.status.phase == phase::running)
       co_await start_task(ctx, reads, job, job.spec.tasks[place], world.sides, step.status);
   }
-  co_return co_await store(ctx, job, step.status, step.holdup);
+  co_return co_await store(ctx, job, step.status, world.now, step.holdup);
 }
 
 /// Interconn keeps mirrors of jobs in the namespaces of domains. Anywhere else, a job is a mistake.
@@ -221,7 +221,7 @@ Task<Outcome> reconcile(Context& ctx, const Object& object, const Options& optio
   auto status = job.status;
   status.phase = phase::failed;
   status.message = gave_up(KusciaJob::kind, outcome.error());
-  co_return co_await store(ctx, job, status);
+  co_return co_await store(ctx, job, status, ctx.now());
 }
 
 }  // namespace
